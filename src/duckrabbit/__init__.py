@@ -1,0 +1,52 @@
+"""Does an explainer tell two intermingled animals apart?"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from duckrabbit import metrics
+    from duckrabbit.api import Result, evaluate
+    from duckrabbit.benchmark.models import load_model
+    from duckrabbit.benchmark.suites import load_suite
+    from duckrabbit.errors import PluginError, UserError
+    from duckrabbit.explainers.contract import Concept, Explainer, Patch, Training
+    from duckrabbit.explainers.registry import get_explainer
+
+__version__ = "0.1.0"
+__all__ = [
+    "Concept",
+    "Explainer",
+    "Patch",
+    "PluginError",
+    "Result",
+    "Training",
+    "UserError",
+    "evaluate",
+    "get_explainer",
+    "load_model",
+    "load_suite",
+    "metrics",
+]
+
+# Imported on first use: torch takes seconds, and tables and --help do not need it.
+_HOMES = {
+    "api": ("Result", "evaluate"),
+    "benchmark.models": ("load_model",),
+    "benchmark.suites": ("load_suite",),
+    "errors": ("PluginError", "UserError"),
+    "explainers.contract": ("Concept", "Explainer", "Patch", "Training"),
+    "explainers.registry": ("get_explainer",),
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "metrics":
+        return import_module("duckrabbit.metrics")
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"duckrabbit.{module}"), name)
+    raise AttributeError(f"module 'duckrabbit' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Suites, models, the batch runner and result records."""

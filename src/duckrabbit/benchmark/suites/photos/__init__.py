@@ -1,0 +1,1 @@
+"""Cut-out photographs from Tux Paint. The package holds only their checksums and labels."""

@@ -1,0 +1,21 @@
+"""The suite of real photographs."""
+
+from pathlib import Path
+
+import numpy as np
+
+from duckrabbit.benchmark.suites.figure import Figure
+from duckrabbit.benchmark.suites.generated import TEST_SIZE, GeneratedSuite
+from duckrabbit.benchmark.suites.photos.stamps import read_figures
+
+VERSION = 1
+"""Any change to the images needs a new version, and a refitted reference head."""
+
+
+def load(seed: int = 0, size: int = TEST_SIZE, stamps: Path | None = None) -> GeneratedSuite:
+    figures = read_figures(stamps)
+
+    def pick(label: str, rng: np.random.Generator) -> Figure:
+        return figures[label][rng.integers(len(figures[label]))]
+
+    return GeneratedSuite("photos", VERSION, sorted(figures), pick, seed, size)

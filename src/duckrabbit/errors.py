@@ -1,0 +1,19 @@
+"""The errors that callers may want to catch."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class UserError(ValueError):
+    """A mistake in what was asked for. The message names the cause and the fix."""
+
+
+class PluginError(RuntimeError):
+    """An explainer broke the contract, hung or killed its process."""
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known name, or else lists them all."""
+    names = sorted(known)
+    near = difflib.get_close_matches(name.lower(), names, n=1)
+    return f"Did you mean {near[0]!r}?" if near else f"Choose from: {', '.join(names) or 'none'}."
