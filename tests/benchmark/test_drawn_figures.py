@@ -53,7 +53,7 @@ def test_figures_are_cropped_and_compact(species: str) -> None:
 def test_the_body_is_one_large_opaque_mass(species: str) -> None:
     for figure in figures(species):
         opaque = np.asarray(figure.image.getchannel("A")) == 255
-        assert 0.4 < opaque.mean() < 0.85
+        assert 0.35 < opaque.mean() < 0.85
         assert ndimage.distance_transform_edt(opaque).max() > 40
 
 

@@ -6,6 +6,7 @@ point, lying along or against the direction of travel. "|" separates the paths o
 """
 
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ Points = NDArray[np.complex128]
 Floats = NDArray[np.float64]
 
 _STEP = 1.1
-_BUNDLE_SAMPLES = 20
+_BUNDLE_SAMPLES = 32
 
 
 class Spline(NamedTuple):
@@ -120,7 +121,4 @@ def mitred(line: Points, widths: Floats) -> list[Points]:
     side = (before + after) / np.maximum(1 + straightness, 0.3) * 0.5j * widths
     left, right = line + side, line - side
     cuts = [0, *np.flatnonzero(straightness[1:-1] < 0.6) + 1, len(line) - 1]
-    return [
-        np.concatenate([left[a : b + 1], right[a : b + 1][::-1]])
-        for a, b in zip(cuts, cuts[1:], strict=False)
-    ]
+    return [np.concatenate([left[a : b + 1], right[a : b + 1][::-1]]) for a, b in pairwise(cuts)]

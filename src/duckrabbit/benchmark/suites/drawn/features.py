@@ -7,7 +7,7 @@ import numpy as np
 
 from duckrabbit.benchmark.suites.drawn import curves
 from duckrabbit.benchmark.suites.drawn.pen import Pen, Range
-from duckrabbit.benchmark.suites.drawn.raster import INK, WASH, WHITE, Fill
+from duckrabbit.benchmark.suites.drawn.raster import DARK, GREY, INK, WASH, WHITE, Fill
 
 _ALMOND = "-1.55,-.1! -.7,-.95 .5,-.95 1.5,.4! .4,1 -.8,.8"
 
@@ -62,7 +62,7 @@ def feathers(
     shaft: float = 0.5,
 ) -> None:
     """Overlapping feathers or scales that grow along the guides, the roots' row lying on top."""
-    t = np.array([0, 0.12, 0.25, 0.38, 0.5, 0.62, 0.73, 0.83, 0.91, 0.97, 1])
+    t = np.sin(np.linspace(0, np.pi / 2, 11 if rows > 1 else 22))
     vane = (1 - t ** (2.6 if pointed else 5)) ** (0.9 if pointed else 0.5) * (0.6 + 0.55 * t)
     row, lane = np.divmod(np.arange(rows * lanes)[::-1, None], lanes)
     slip, reach = pen.rng.uniform(-1, 1, (2, len(row), 1))
@@ -71,13 +71,17 @@ def feathers(
     stop = (row + 0.95 + 0.05 * reach) / rows
     lines = pen.place(curves.between(curves.bundle(guides), across, start + (stop - start) * t))
     tips = curves.tangents(lines) * t**4 * (1.5 if pointed else 0.9)
-    edges = curves.ribbons(lines + tips, vane * (width + 1.6 * np.minimum(2.5 * t, 1)))
+    border = (1.6 if rows > 1 else 2.1) * np.minimum(2.5 * t, 1)
+    edges = curves.ribbons(lines + tips, vane * width + vane**0.3 * border)
     vanes = curves.ribbons(lines, vane * width)
-    shafts = curves.ribbons(lines[:, 2:9], shaft * np.sin(np.linspace(0, np.pi, 7)))
-    edge = INK if tone > 100 else WASH
+    quills = lines[:, (t > 0.15) & (t < 0.9)]
+    shafts = curves.ribbons(quills, shaft * np.sin(np.linspace(0, np.pi, quills.shape[1])))
+    edge = INK if tone >= GREY else WASH
+    # Dark feathers in several rows would merge without a light rim.
+    rim = GREY if tone < GREY and rows > 1 else INK
     for i in range(len(lines)):
         one = slice(i, i + 1)
-        pen.marks += [Fill(edges[one], INK), Fill(vanes[one], tone)]
+        pen.marks += [Fill(edges[one], rim), Fill(vanes[one], tone)]
         if shaft:
             pen.marks.append(Fill(shafts[one], edge))
 
@@ -96,7 +100,7 @@ def spots(pen: Pen, guides: str, lanes: int, rows: int, radius: Range, tone: int
         curves.bundle(guides), (lane + 0.2 + 0.6 * slip) / lanes, (row + 0.2 + 0.6 * slide) / rows
     )
     angle = np.linspace(0, 2 * np.pi, 24, endpoint=False)
-    wobble = 1 + 0.17 * np.sin(2 * angle + 7 * twist) + 0.12 * np.sin(3 * angle + 7 * turn)
+    wobble = 1 + 0.14 * np.sin(2 * angle + 7 * twist) + 0.07 * np.sin(3 * angle + 7 * turn)
     rims = pen.rng.uniform(*radius, (len(row), 1)) * wobble * np.exp(1j * angle)
     pen.marks.append(Fill(pen.place(centres + rims), tone))
 
@@ -105,6 +109,6 @@ def fur_markings(pen: Pen, guides: str) -> None:
     """Leave a coat plain, or give it patches or dapples."""
     coat = pen.pick(0, 0, 1, 2)
     if coat == 1:
-        spots(pen, guides, 1, pen.pick(2, 3), (5, 9), pen.pick(INK, 95))
+        spots(pen, guides, 1, 2, (6, 9), pen.pick(DARK, GREY))
     elif coat == 2:
-        spots(pen, guides, 3, 5, (1.2, 2.8), pen.pick(INK, 95))
+        spots(pen, guides, 2, 5, (1.3, 2.8), INK)

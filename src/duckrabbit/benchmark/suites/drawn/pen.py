@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TypeVar
 
 import numpy as np
 
@@ -10,8 +11,10 @@ from duckrabbit.benchmark.suites.drawn.curves import Floats, Points
 from duckrabbit.benchmark.suites.drawn.raster import GREY, INK, LIGHT, WASH, Fill, Mark, Patch
 
 Range = tuple[float, float]
+_Option = TypeVar("_Option")
 
 _TOWARDS_SHADOW = np.exp(1j * np.radians(112))
+_SMALL_PART = 70
 _CIRCLE = np.exp(2j * np.pi * np.arange(20) / 20)
 
 
@@ -31,7 +34,7 @@ class Pen:
     def chance(self, probability: float) -> bool:
         return bool(self.rng.random() < probability)
 
-    def pick(self, *options: int) -> int:
+    def pick(self, *options: _Option) -> _Option:
         return options[self.rng.integers(len(options))]
 
     def place(self, points: Points) -> Points:
@@ -83,17 +86,37 @@ class Pen:
         inked = _smoothstep(np.minimum(run, run[::-1]) / 9) if joined else np.ones(len(run))
         reach = min(4.5, len(outline) / 36)
         lit = outline - (_TOWARDS_SHADOW * reach + normals * 0.3) * inked
-        patch = Patch(outline, tone, lit[::2], joined, [])
+        if joined:
+            # The light carries on across the seam, which would otherwise show as a crease.
+            ends = outline[[-1, 0]]
+            across = curves.outward(np.concatenate([outline, [ends.mean()], outline[:1]]))[-2]
+            lit = np.concatenate([lit, ends + 6 * across])
+        patch = Patch(outline, tone, lit, joined, [])
         self.marks.append(patch)
 
         outer = self.marks, self._ground
         self.marks, self._ground = patch.marks, tone
         yield
+        if len(outline) > _SMALL_PART and tone >= GREY:
+            self._feather_edge(outline, normals, shadow * inked, reach)
         self.marks, self._ground = outer
 
-        pressure = 1 + 0.33 * shadow + 0.16 * np.sin(run * 0.23 + self.rng.uniform(0, 7))
+        pressure = 1 + 0.4 * shadow + 0.2 * np.sin(run * 0.23 + self.rng.uniform(0, 7))
         widths = width * self._weight * pressure * inked * np.where(curve.fur, 0.75, 1)
         self.marks.append(Fill(curves.mitred(outline, widths), INK))
+
+    def _feather_edge(self, outline: Points, normals: Points, shadow: Floats, reach: float) -> None:
+        """Flick the brush inwards from the contour where it turns away from the light."""
+        span = np.arange(9)
+        roots = np.arange(self.rng.integers(3), len(outline) - len(span), 3)
+        index = roots[:, None] + span
+        # Around a tight turn or a tuft the flicks would cross each other.
+        steady = (normals[index[:, 1:]] * normals[index[:, :-1]].conj()).real.min(axis=1) > 0.96
+        index = index[steady & (shadow[index].min(axis=1) > 0.05)]
+        t = span / span[-1]
+        strength = shadow[index[:, 4:5]] ** 0.5 * self.rng.uniform(0.8, 1.1, (len(index), 1))
+        lines = outline[index] - normals[index] * reach * strength * t**1.3
+        self.marks.append(Fill(curves.ribbons(lines, 1.5 * strength * (1 - t)), INK))
 
     def shape(self, path: str, tone: int = INK, width: float = 0, tufts: float = 1.7) -> None:
         """A flat closed shape, outlined if `width` is given."""
@@ -135,7 +158,7 @@ class Pen:
         lanes = max(2, round(lanes * self._density))
         lane, dash = np.divmod(np.arange(lanes * dashes)[:, None], dashes)
         slip, lean, early, late, press = self.rng.uniform(-1, 1, (5, len(lane), 1))
-        t = np.linspace(0, 1, 7 if dashes > 2 else 12)
+        t = np.linspace(0, 1, 8 if dashes > 2 else 14)
         stagger = (lane % 2 - 0.5) * 0.45 * (dashes > 1)
         start = np.maximum((dash + stagger + 0.07 + 0.13 * early) / dashes, 0)
         stop = np.minimum((dash + stagger + 0.93 + 0.13 * late) / dashes, 1)
@@ -151,12 +174,12 @@ def _smoothstep(x: Floats) -> Floats:
 
 
 def _build(rng: np.random.Generator) -> Callable[[Points], Points]:
-    """One individual's frame: a longer or shorter trunk, a deeper or shallower body, a lean."""
-    length, depth, lean = rng.uniform((-3.5, -3.5, -0.05), (3.5, 3.5, 0.05))
+    """One individual's frame: the length and depth of its trunk, its lean, the arch of its back."""
+    length, depth, lean, arch = rng.uniform(-1, 1, 4) * (5, 5, 0.07, 3)
 
     def warp(points: Points) -> Points:
         x, y = points.real, points.imag
         stretch = length * np.tanh((x - 42) / 22) + 1j * depth * np.tanh((y - 62) / 22)
-        return np.asarray(points + stretch + lean * y)
+        return np.asarray(points + stretch + lean * y + 1j * arch * np.exp(-(((x - 40) / 24) ** 2)))
 
     return warp

@@ -11,14 +11,14 @@ from PIL import Image, ImageChops, ImageDraw, ImageFilter
 from duckrabbit.benchmark.suites.drawn.curves import Points, unit
 
 # Marks are painted in one grey channel, in which 0 is kept for "nothing here".
-INK, DARK, GREY, LIGHT, WASH, WHITE = 1, 48, 140, 188, 224, 255
+INK, DARK, GREY, LIGHT, WASH, WHITE = 1, 30, 150, 196, 224, 255
 
 _SIDE = 256
 _OVERSAMPLE = 3
-_ASPECT = (0.76, 1.36)
+_ASPECT = (0.74, 1.38)
 _SHADE_CELL = 10
-_SHADE_DEPTH = 0.62
-_SEAM = 5.0
+_SHADE_DEPTH = 0.58
+_SEAM = 2.6
 _PAINTED = [0] + [255] * 255
 _BLANK = [255] + [0] * 255
 

@@ -2,25 +2,33 @@
 
 from duckrabbit.benchmark.suites.drawn.features import feathers, profile_eye, spots
 from duckrabbit.benchmark.suites.drawn.pen import Pen
-from duckrabbit.benchmark.suites.drawn.raster import GREY, LIGHT, WASH
+from duckrabbit.benchmark.suites.drawn.raster import DARK, LIGHT, WASH
 
 
 def draw(pen: Pen) -> None:
-    fin = pen.pick(WASH, LIGHT, GREY)
-    with pen.joint("28,52 12,52", (-16, 16), (0.9, 1.12)):
-        with pen.part("28,46 19,37 9,28 -1,25! 2,38 8,52! 2,66 -1,79! 10,75 20,66 28,58", fin):
-            pen.hatch(
-                "27,48 13,35 0,26|27,52 17,52 7,52|27,56 13,68 0,78", 13, 1, (1.1, 1.1), stray=0.15
-            )
-    with pen.joint("54,30", (-6, 5), (0.88, 1.12)):
-        with pen.part("72,29 63,15 48,7!> 40,13> 32,22> 25,33! 34,42", fin):
-            pen.hatch(
-                "70,29 62,17 48,7|52,30 45,21 37,15|36,40 31,35 25,32",
-                10,
-                1,
-                (1.3, 0.9),
-                stray=0.15,
-            )
+    with pen.joint("50,52", (-22, 10)):
+        _swimming_level(pen)
+
+
+def _swimming_level(pen: Pen) -> None:
+    fin = pen.pick(WASH, LIGHT, DARK)
+    forked = "28,46 19,37 9,28 -1,25! 2,38 8,52! 2,66 -1,79! 10,75 20,66 28,58"
+    fanned = "28,46 19,36 8,27! 2,35 1,44 2,52 1,60 2,69 8,77! 19,68 28,58"
+    with pen.joint("28,52 12,52", (-22, 22), (0.85, 1.15)), pen.part(pen.pick(forked, fanned), fin):
+        pen.hatch(
+            "27,48 13,35 0,26|27,52 15,52 2,52|27,56 13,68 0,78", 13, 1, (1.2, 1.2), stray=0.15
+        )
+    with (
+        pen.joint("54,30", (-6, 5), (0.88, 1.12)),
+        pen.part("72,29 63,15 48,7!> 40,13> 32,22> 25,33! 34,42", fin),
+    ):
+        pen.hatch(
+            "70,29 62,17 48,7|52,30 45,21 37,15|36,40 31,35 25,32",
+            10,
+            1,
+            (1.3, 0.9),
+            stray=0.15,
+        )
     with pen.joint("42,70", (-10, 10)), pen.part("48,72 39,82 27,86! 28,75 32,62", fin):
         pen.hatch("46,72 38,80 28,85|34,64 31,69 29,74", 5, 1, (1, 0.9))
     with pen.joint("65,76", (-16, 12)), pen.part("71,74 65,87 53,95! 54,85 58,74", fin):
@@ -41,8 +49,8 @@ def draw(pen: Pen) -> None:
             else:
                 spots(pen, "68,28 48,32 28,48|68,70 48,68 28,56", 4, 5, (1.3, 2.7))
         pen.shape("77,24! 71,38 69,52 71,66 78,80! 106,70! 106,30!", WASH, 1.6)
-        pen.hatch("77,32 73,52 78,73|81,56 81,63 84,70", 3, 1, (1.0, 0.6))
+        pen.hatch("78,29 72,52 79,76|82,33 77,52 84,70", 3, 1, (1.6, 0.5))
         pen.line("94,55 90,55.5 87,58|95,48 94,51 95,54", 1.1)
     with pen.joint("69,59", (-24, 16)), pen.part("69,56 59,55 47,59! 50,67 57,71 69,62", fin):
         pen.hatch("68,57 58,57 48,60|68,61 62,66 56,70", 5, 1, (0.9, 0.9))
-    profile_eye(pen, "84,44 100,52", pen.rng.uniform(2.8, 3.5), lidded=False)
+    profile_eye(pen, "85.5,45 100,52", pen.rng.uniform(2.8, 3.5), lidded=False)

@@ -1,7 +1,7 @@
 """A plump pig with a curly tail."""
 
 from duckrabbit.benchmark.suites.drawn.features import fur_markings, leg, profile_eye
-from duckrabbit.benchmark.suites.drawn.pen import Pen
+from duckrabbit.benchmark.suites.drawn.pen import Pen, Range
 from duckrabbit.benchmark.suites.drawn.raster import GREY, LIGHT, WASH
 
 
@@ -9,7 +9,7 @@ def draw(pen: Pen) -> None:
     hind = "9,54 12,67 15,75 14,82 16,91! 25,91! 24,84 26,77 33,69 36,58"
     fore = "52,60 54,72 57,80 57,85 58,91! 67,91! 66,84 67,76 70,63"
 
-    def trotter(path: str, x: int, tone: int, swing: tuple[int, int], behind: complex) -> None:
+    def trotter(path: str, x: int, tone: int, swing: Range, behind: complex) -> None:
         with leg(pen, path, tone, swing, behind):
             pen.hatch(
                 f"{x - 3},64 {x},72 {x + 1},82|{x + 9},66 {x + 8},73 {x + 6},80", 4, 1, (1, 0.4)
@@ -20,17 +20,15 @@ def draw(pen: Pen) -> None:
     trotter(hind, 16, GREY, (-16, -2), 10 - 1j)
     trotter(fore, 58, GREY, (-20, -2), 8 - 1.5j)
     with pen.joint("11,40", (-15, 25)):
-        curl = "13,42 6,40 2,35 3,29 8,28 9,32 5,35 0,33 -2,27"
-        pen.line(curl, 3.4)
-        pen.line(curl, 1.2, WASH)
+        pen.line("15,44 8,41 3,36 3,29 8,27 10,32|5,27.3 9,28 10,32 6,36 1,35 -2,30", 2.3)
     with pen.part("68,30 54,24 38,23 22,27 11,37 7,52 12,66 26,74 42,78 58,76 72,70 78,52"):
-        fur_markings(pen, "12,36 34,26 58,28|14,58 34,62 56,58")
-        pen.hatch("58,32 36,31 20,38 14,54|62,27 36,24 15,33 9,54", 3, 4, (0.4, 0.9))
+        fur_markings(pen, "12,34 32,26 52,27|14,48 34,51 52,52")
+        pen.hatch("56,37 38,35 24,40 17,52|62,27 36,24 15,33 9,54", 5, 3, (0.45, 1.3))
         pen.hatch("28,58 44,64 60,60|24,72 44,77 62,74", 6, 2, (0.4, 1.3))
-        pen.line("28,44 35,52 35,64|54,38 50,48 52,62", 0.9)
+        pen.line("28,44 35,51 35.5,61|54,42 50.5,51 52,62", 0.9)
     trotter(hind, 16, WASH, (-5, 10), 0)
     trotter(fore, 58, WASH, (-6, 10), 0)
-    with pen.joint("68,50", (-12, 10), (0.96, 1.1)):
+    with pen.joint("68,50", (-16, 14), (0.94, 1.12)):
         with pen.joint("78,33", (-10, 18)), pen.part("72,32 78,22 90,18! 89,28 83,38", GREY):
             pen.shape("79,32! 82,25 87,22! 86,29")
         with pen.part(
@@ -42,8 +40,13 @@ def draw(pen: Pen) -> None:
             pen.line("88,44 87,47 88,51|92,46 91,49 92,53|76,39 80,38.5 83,41", 0.8)
         with pen.part("99,45.5 103,48 104,55 101,61 97,59 95.5,51", LIGHT, width=1.2):
             pen.line("98.3,50 98.4,53 99.2,56.5|101.4,49.5 101.8,52.5 101.8,56", 1.8)
-        with pen.joint("68,35", (-16, 22), (0.95, 1.15)):
-            with pen.part("62,41 58,31 60,21 66,14! 72,22 75,35", joined=True):
-                pen.shape("65,37! 62,29 65.5,20! 70,26 71,34")
-                pen.line("67,36 66,30 66,25", 0.6, WASH)
+        with pen.joint("68,35", (-14, 12), (0.95, 1.15)):
+            if pen.chance(0.5):
+                with pen.part("61,40 58,31 61,22 70,16! 74,24 75,36", joined=True):
+                    pen.shape("65,35! 63,29 69,20! 71,26 70,32")
+                    pen.line("67,34 66.5,29 68,24", 0.6, WASH)
+            else:
+                with pen.part("60,38 61,28 68,21 77,19 87,25! 81,31 75,37 68,42", joined=True):
+                    pen.shape("66,35! 69,27 76,24 84,25.5! 76,31")
+                    pen.line("68,33 72,28.5 78,26.5", 0.6, WASH)
         profile_eye(pen, "79.5,45 101,53", 2.1)

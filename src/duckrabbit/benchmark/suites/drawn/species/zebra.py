@@ -1,39 +1,38 @@
 """A stocky zebra with an upright mane."""
 
 from duckrabbit.benchmark.suites.drawn.features import leg, profile_eye
-from duckrabbit.benchmark.suites.drawn.pen import Pen
+from duckrabbit.benchmark.suites.drawn.pen import Pen, Range
 from duckrabbit.benchmark.suites.drawn.raster import DARK, GREY, INK, LIGHT, WASH
 
 
 def draw(pen: Pen) -> None:
-    bold = pen.rng.uniform(0.8, 1.15)
-    hind = "10,52 13,63 14,71 11,78 12,86 12,93 13,99! 22,99! 19,93 18,87 19,79 25,72 32,63 34,54"
-    fore = "52,56 54,68 56,78 56,86 56,93 57,99! 66,99! 63,93 62,87 63,79 65,69 68,57"
+    bold = pen.rng.uniform(0.8, 1.1)
+    hind = "9.3,52 12,63 13,70 10,76 11,82 11,88 12,94! 22,94! 19,88 18,83 19,77 25,72 32,63 34,54"
+    fore = "53,57 54,68 56,77 56,82 55.5,88 56.5,94! 66.5,94! 63.5,88 62.5,83 63.5,77 66,69 69,58"
 
-    def striped_leg(path: str, x: int, tone: int, swing: tuple[int, int], behind: complex) -> None:
+    def striped_leg(path: str, x: int, tone: int, swing: Range, behind: complex) -> None:
         with leg(pen, path, tone, swing, behind):
             rungs = (
                 f"{x - 4},61 {x + 6},62 {x + 18},66|"
-                f"{x - 4},76 {x + 3},77 {x + 11},77|{x - 3},90 {x + 3},91 {x + 9},90"
+                f"{x - 4},74 {x + 3},75 {x + 13},76|{x - 3},86 {x + 3},87 {x + 9},86"
             )
-            pen.hatch(rungs, 7, 1, (2.6 * bold, 1.5 * bold), INK)
-            pen.shape(f"{x - 4},95! {x + 12},93! {x + 12},101! {x - 4},101!")
+            pen.hatch(rungs, 6, 1, (2.6 * bold, 1.5 * bold), INK)
+            pen.shape(f"{x - 4},90.5! {x + 12},88.5! {x + 12},96! {x - 4},96!")
 
     striped_leg(hind, 13, GREY, (-15, -2), 10 - 1j)
-    striped_leg(fore, 56, GREY, (-20, 0), 6 - 1.5j)
+    striped_leg(fore, 56, GREY, (-32, -12), 3 - 1j)
     with pen.joint("12,46 4,60", (-4, 18)):
         pen.shape("14,42! 6,48 3,62! 6,62! 8,52 13,48!", WASH, 1.1)
         pen.shape("3,59!> 7,67> 3,80!< -1,68<")
-    with pen.part("56,36 44,39 32,38 20,38 11,44 9,54 14,65 28,70 42,73 56,72 68,66 73,55 70,42"):
-        flank = (
-            "6,56 16,55 26,62|12,37 25,48 31,68|"
-            "36,33 40,53 39,76|52,32 51,52 49,76|60,36 60,52 58,66"
-        )
-        pen.hatch(flank, 11, 1, (3.3 * bold, 3.1 * bold), stray=0.25)
-        pen.line("60,52 66,56 75,54|61,59 66,62 73,60", 2.4 * bold)
+    with pen.part("56,35 44,37 32,36 20,37 11,44 9,54 14,65 28,72 42,76 56,74 68,67 73,55 70,42"):
+        pen.hatch("8,49 16,47 25,52|14,39 24,43 31,55", 3, 1, (2.6 * bold, 3 * bold), stray=0.2)
+        flank = "26,35 34,48 35,76|34,34 40,52 41,78|42,35 46,54 47,78|50,46 51.5,60 52,77"
+        pen.line(flank, 3.2 * bold)
+        pen.line("53,46 55,53 59,57|60,50 63,54 69,56", 2.6 * bold)
+        pen.line("66,57 69,60 74,59", 2.2 * bold)
     striped_leg(hind, 13, WASH, (-4, 9), 0)
     striped_leg(fore, 56, WASH, (-6, 10), 0)
-    with pen.joint("60,46 70,28", (-9, 13), (0.98, 1.1)):
+    with pen.joint("59,43 69,26", (-6, 22), (0.98, 1.1)):
         with pen.part("46,40!< 48,28< 55,16< 65,8< 78,6!< 80,16! 60,40!", tufts=1.1):
             pen.hatch(
                 "55,40 50,37 42,33|62,26 57,22 50,16|70,19 67,13 62,4|78,18 77,11 76,2",
@@ -44,7 +43,7 @@ def draw(pen: Pen) -> None:
             )
         with pen.part("48,41 55,33 61,22 69,15 78,14 82,28 76,37 73,46 73,56", joined=True):
             pen.hatch(
-                "49,37 59,47 74,51|58,24 66,33 77,38|68,12 70,22 78,30",
+                "51,35 60,44 75,49|58,24 66,33 77,38|68,12 70,22 78,30",
                 6,
                 1,
                 (3.3 * bold, 2.8 * bold),
