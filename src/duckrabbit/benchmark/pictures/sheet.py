@@ -1,0 +1,101 @@
+"""A contact sheet: images with their annotations drawn in, to check a suite by eye."""
+
+import io
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.backend_bases import FigureCanvasBase
+from matplotlib.figure import Figure
+from matplotlib.patches import Ellipse, FancyArrowPatch, Rectangle
+from matplotlib.patheffects import withStroke
+
+from duckrabbit.benchmark.suites.suite import Sample
+from duckrabbit.errors import UserError
+from duckrabbit.metrics.definitions import EYE_RADIUS, GAZE_LENGTH, SIDE
+from duckrabbit.storage import write_atomically
+
+COLOURS = ("#0072B2", "#E69F00")
+"""Okabe and Ito's blue and orange, for the first animal and the second."""
+MOST_IMAGES = 240
+_INKS = ("white", "black")
+_LINES = ("solid", "dashed")
+_TILE_INCHES, _DPI = 2.6, 110
+
+
+def annotate(axes: Axes, sample: Sample) -> None:
+    """Draw boxes, labels, eyes and gaze. The axes must span (0, width) and (height, 0).
+
+    Eye and gaze have the size at which they are scored, where the image is squeezed to a square.
+    """
+    width, height = sample.image.size
+    across, down = width / SIDE, height / SIDE
+    halo = [withStroke(linewidth=2.8, foreground="white")]
+    for index, animal in enumerate(sample.animals):
+        style: dict[str, Any] = {
+            "edgecolor": COLOURS[index],
+            "linewidth": 1.5,
+            "path_effects": halo,
+        }
+        x1, y1, x2, y2 = animal.box
+        axes.add_artist(
+            Rectangle((x1, y1), x2 - x1, y2 - y1, fill=False, linestyle=_LINES[index], **style)
+        )
+        # One label at the top and one at the bottom, so that nested boxes do not stack them.
+        on_left = x1 < width * 0.6
+        axes.text(
+            x1 if on_left else x2,
+            (y1, y2)[index],
+            _shortened(animal.label),
+            ha="left" if on_left else "right",
+            va=("top", "bottom")[index],
+            color=_INKS[index],
+            fontsize=8,
+            parse_math=False,
+            bbox={"facecolor": COLOURS[index], "linewidth": 0, "pad": 1.2},
+        )
+        if animal.eye is None:
+            continue
+        disc = 2 * EYE_RADIUS * across, 2 * EYE_RADIUS * down
+        axes.add_artist(Ellipse(animal.eye, *disc, fill=False, **style))
+        if animal.gaze is not None and any(animal.gaze):
+            (x, y), (dx, dy) = animal.eye, animal.gaze
+            reach = GAZE_LENGTH / math.hypot(dx / across, dy / down)
+            tip = x + reach * dx, y + reach * dy
+            axes.add_artist(
+                FancyArrowPatch(animal.eye, tip, arrowstyle="->", mutation_scale=9, **style)
+            )
+
+
+def write_sheet(samples: Sequence[Sample], path: Path) -> None:
+    """Draw the samples into one picture, in the format that the path's ending names."""
+    kind = path.suffix[1:].lower()
+    if kind not in FigureCanvasBase.get_supported_filetypes():
+        raise UserError(f"{path} does not name a picture format. End it in .png, .jpg or .pdf.")
+    if len(samples) > MOST_IMAGES:
+        raise UserError(f"A sheet holds up to {MOST_IMAGES} images. Choose some with --limit.")
+    # A multiple of four keeps each level of a generated suite in its own columns.
+    columns = min(len(samples), 4 * math.ceil(math.sqrt(len(samples)) / 4))
+    rows = math.ceil(len(samples) / columns)
+    figure = Figure((columns * _TILE_INCHES, rows * _TILE_INCHES), dpi=_DPI)
+    for index, sample in enumerate(samples):
+        row, column = divmod(index, columns)
+        left, bottom = (column + 0.04) / columns, (rows - row - 0.98) / rows
+        axes = figure.add_axes((left, bottom, 0.92 / columns, 0.88 / rows), xticks=[], yticks=[])
+        small = sample.image.copy()
+        small.thumbnail((2 * _TILE_INCHES * _DPI,) * 2)
+        axes.imshow(small, extent=(0, sample.image.width, sample.image.height, 0))
+        axes.set_title(_shortened(sample.id), fontsize=9, pad=3, parse_math=False)
+        annotate(axes, sample)
+    content = io.BytesIO()
+    figure.savefig(content, format=kind)
+    try:
+        write_atomically(path, content.getvalue())
+    except OSError as error:
+        raise UserError(f"{path} cannot be written ({error.strerror}).") from None
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= 30 else f"{text[:14]}…{text[-15:]}"
