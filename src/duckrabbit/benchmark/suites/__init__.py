@@ -12,6 +12,7 @@ from duckrabbit.errors import UserError, suggestion
 SUITES = {
     "drawn": "Ink drawings made by code; nothing to download",
     "photos": "Cut-out photographs from Tux Paint's stamps",
+    "ambivision": "The paper's optical illusions, downloaded from Kaggle",
 }
 
 
@@ -19,12 +20,34 @@ def load_suite(spec: str | os.PathLike[str] | Suite = "drawn", **options: Any) -
     """A suite by name or path. Options come as keywords or in the text: `"drawn,seed=7"`."""
     if isinstance(spec, Suite):
         return spec
-    name, written = specs.parse(spec) if isinstance(spec, str) else (os.fspath(spec), {})
-    options = written | options
+    name, written = _split(spec) if isinstance(spec, str) else (os.fspath(spec), {})
     if name in SUITES and isinstance(spec, str):
         load = import_module(f"{__name__}.{name}.suite").load
-        suite: Suite = load(**specs.typed_options(load, options, f"Suite {name}"))
-        return suite
-    if not Path(name).exists():
+    elif path := _existing(name):
+        load = import_module(f"{__name__}.files.formats").reader_for(path)
+    else:
         raise UserError(f"{name!r} is neither a suite nor a path. {suggestion(name, SUITES)}")
-    raise UserError(f"{name} is not a suite.")
+    suite: Suite = load(**specs.typed_options(load, written | options, f"Suite {name}"))
+    return suite
+
+
+def _split(spec: str) -> tuple[str, dict[str, str]]:
+    """The longest start that is a path is not split, even if it holds `,word=`."""
+    commas = [index for index, character in enumerate(spec) if character == ","]
+    for end in (len(spec), *reversed(commas)):
+        leftover, options = specs.parse(spec[end:])
+        if not leftover and _existing(spec[:end]):
+            return spec[:end], options
+    return specs.parse(spec)
+
+
+def _existing(name: str) -> Path | None:
+    """Absolute, so that images are still found after a change of directory."""
+    try:
+        path = Path(name).expanduser()
+        if not name or not path.exists():
+            return None
+    except (OSError, RuntimeError):
+        return None
+    # Resolving a link would lose the name that the user knows, and the folder with the images.
+    return path.resolve() if path.name == ".." else path.absolute()

@@ -1,0 +1,1 @@
+"""Suites whose images and annotations are files."""

@@ -1,0 +1,142 @@
+"""CSV as people and spreadsheets save it: its delimiter, its header and its cells."""
+
+import csv
+import difflib
+import io
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from duckrabbit.benchmark.suites.sources import read_text
+from duckrabbit.errors import UserError
+
+MAX_MEGABYTES = 200
+_HEADER_WITHIN = 50
+_DELIMITERS = ",;\t|"
+_ABSENT = {"", "-", "na", "n/a", "#n/a", "nan", "none", "null"}
+_NUMBER = re.compile(r"[+-]?(\d{1,20}[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,2})?")
+_MAYBE_THOUSANDS = re.compile(r"\+?[1-9]\d?[.,]\d{3}")
+_FORMULA = r"'*[=+\-@]"
+
+
+class Row(NamedTuple):
+    line: int
+    cells: dict[str, str]
+    """Every known column, with "" where the file has nothing."""
+    fault: str | None
+
+
+class Table(NamedTuple):
+    rows: list[Row]
+    delimiter: str
+
+    def decimal_marks(self, columns: Sequence[str]) -> set[str]:
+        """The decimal marks that these columns show beyond doubt."""
+        marks = {
+            mark
+            for row in self.rows
+            for cell in (row.cells[column] for column in columns)
+            if _NUMBER.fullmatch(cell) and not _MAYBE_THOUSANDS.fullmatch(cell)
+            for mark in ".,"
+            if mark in cell
+        }
+        return marks or ({"."} if self.delimiter == "," else set())
+
+
+def read_table(path: Path, required: Sequence[str], optional: Sequence[str]) -> Table:
+    """The rows below the header. Empty rows, and columns that are not named here, are dropped."""
+    lines = list(io.StringIO(read_text(path, MAX_MEGABYTES), newline=""))
+    known = {_key(column): column for column in (*required, *optional)}
+    start, delimiter, header = _find_header(path, lines, required)
+    _check_header(f"{path}, line {start + 1}", header, known)
+    width = max(index for index, key in enumerate(header) if key) + 1
+    reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True)
+    rows, line = [], start + 1
+    try:
+        for raw in reader:
+            cells = [cell.strip() for cell in raw]
+            if any(cells) and [_key(cell) for cell in cells] != header:
+                named = {known[k]: c for k, c in zip(header, cells, strict=False) if k in known}
+                fault = _surplus(cells, width, delimiter)
+                rows.append(Row(line, dict.fromkeys(known.values(), "") | named, fault))
+            line = start + reader.line_num + 1
+    except csv.Error as error:
+        raise UserError(f"{path}, line {line}: {error}. Look for an unclosed quote.") from None
+    return Table(rows, delimiter)
+
+
+def number(row: Row, column: str, marks: set[str] | None) -> float | None:
+    """None where the cell is empty. With `marks` None, the column never reaches the thousands."""
+    cell = row.cells[column].replace("\N{MINUS SIGN}", "-")
+    if cell.casefold() in _ABSENT:
+        return None
+    if not _NUMBER.fullmatch(cell):
+        raise UserError(f"{column} is {cell!r}, which is not a plain number such as 1234.5.")
+    if marks is not None and _MAYBE_THOUSANDS.fullmatch(cell) and marks != {cell[-4]}:
+        raise UserError(
+            f"{column} is {cell!r}, which may have decimals or a thousands separator. "
+            f"Write {cell}0 or {cell.replace(cell[-4], '')}."
+        )
+    return float(cell.replace(",", ".")) + 0.0  # Adding zero turns -0.0 into 0.0.
+
+
+def text(cell: str) -> str:
+    """A cell without `guarded`'s apostrophe, and in one spelling of its spaces and accents."""
+    return unicodedata.normalize("NFC", " ".join(re.sub(f"^'(?={_FORMULA})", "", cell).split()))
+
+
+def guarded(value: str) -> str:
+    """Text that a spreadsheet will not run as a formula."""
+    return re.sub(rf"^\s*(?={_FORMULA})", "'", value)
+
+
+def _surplus(cells: Sequence[str], width: int, delimiter: str) -> str | None:
+    if not any(cells[width:]):
+        return None
+    return (
+        f"The row has {len(cells)} cells, and the header {width}. "
+        f"Put quotes around any text or number that holds {delimiter!r}."
+    )
+
+
+def _find_header(
+    path: Path, lines: Sequence[str], required: Sequence[str]
+) -> tuple[int, str, list[str]]:
+    def lacking(header: Iterable[str]) -> list[str]:
+        return [column for column in required if _key(column) not in header]
+
+    candidates = [
+        (index, delimiter, [_key(cell) for cell in cells])
+        for index, line in enumerate(lines[:_HEADER_WITHIN])
+        if len(line) < csv.field_size_limit()
+        for delimiter in _DELIMITERS
+        for cells in csv.reader([line], delimiter=delimiter)
+    ]
+    best = min(candidates, key=lambda found: len(lacking(found[2])), default=(0, ",", []))
+    missing = lacking(best[2])
+    if not missing:
+        return best
+    fault = f", line {best[0] + 1}: The header lacks {', '.join(missing)}"
+    raise UserError(
+        f"{path}{' has no header' if len(missing) == len(required) else fault}. It needs the "
+        f"columns {','.join(required)}, divided by commas, semicolons or tabs."
+    )
+
+
+def _check_header(place: str, header: Sequence[str], known: dict[str, str]) -> None:
+    """A misspelt optional column must not pass for an absent one: `spilt` would test on all."""
+    absent = [key for key in known if key not in header]
+    for key in header:
+        if key in known and header.count(key) > 1:
+            raise UserError(f"{place}: The header has {known[key]} twice. Remove one.")
+        if key not in known and (near := difflib.get_close_matches(key, absent, 1, 0.8)):
+            raise UserError(
+                f"{place}: The column {key!r} is not known. If it is {known[near[0]]}, spell it "
+                "so; if not, give it a name less alike."
+            )
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.casefold())
