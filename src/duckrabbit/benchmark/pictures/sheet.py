@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
@@ -33,6 +34,7 @@ def annotate(axes: Axes, sample: Sample) -> None:
     width, height = sample.image.size
     across, down = width / SIDE, height / SIDE
     halo = [withStroke(linewidth=2.8, foreground="white")]
+    leftmost = np.argmin([animal.box[0] + animal.box[2] for animal in sample.animals])
     for index, animal in enumerate(sample.animals):
         style: dict[str, Any] = {
             "edgecolor": COLOURS[index],
@@ -43,14 +45,15 @@ def annotate(axes: Axes, sample: Sample) -> None:
         axes.add_artist(
             Rectangle((x1, y1), x2 - x1, y2 - y1, fill=False, linestyle=_LINES[index], **style)
         )
-        # One label at the top and one at the bottom, so that nested boxes do not stack them.
-        on_left = x1 < width * 0.6
+        # Labels keep away from the eye, from each other and from the image's edge.
+        on_top = animal.eye[1] > (y1 + y2) / 2 if animal.eye else index == 0
+        on_left = x1 < width * 0.6 if index == leftmost else x2 < width * 0.4
         axes.text(
             x1 if on_left else x2,
-            (y1, y2)[index],
+            y1 if on_top else y2,
             _shortened(animal.label),
             ha="left" if on_left else "right",
-            va=("top", "bottom")[index],
+            va="top" if on_top else "bottom",
             color=_INKS[index],
             fontsize=8,
             parse_math=False,
