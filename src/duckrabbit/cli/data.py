@@ -1,6 +1,5 @@
 """`duckrabbit data`: check a suite, draw it, export it."""
 
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -31,14 +30,12 @@ def data(
     ] = None,
 ) -> None:
     """Check a suite and say what it holds; draw a contact sheet; export it as CSV and PNGs."""
-    from rich.console import Console
-    from rich.progress import track
-
     from duckrabbit.benchmark.suites import load_suite
     from duckrabbit.benchmark.suites.files import export as exporting
     from duckrabbit.benchmark.suites.subset import spread
     from duckrabbit.benchmark.suites.survey import describe, survey
     from duckrabbit.errors import UserError
+    from duckrabbit.progress import track
 
     if positional and suite:
         raise UserError(f"Two suites are named, {positional} and {suite}. Give one.")
@@ -48,16 +45,14 @@ def data(
         exporting.check_unused(export)
     loaded = load_suite(positional or suite or "drawn")
     samples = loaded.take(spread(loaded.levels, limit))
-    console = Console(stderr=True)
-    tracked = partial(track, console=console, transient=True, disable=not console.is_terminal)
-    typer.echo(describe(loaded, survey(tracked(samples, "Checking"))))
+    typer.echo(describe(loaded, survey(track(samples, "Checking"))))
     if export:
         extra = loaded.training(training) or ()
         exporting.export(
             export,
             loaded.classes,
-            tracked(samples, "Exporting test images"),
-            tracked(extra, "Exporting training images"),
+            track(samples, "Exporting test images"),
+            track(extra, "Exporting training images") if extra else (),
         )
         typer.echo(f"Exported {len(samples)} test and {len(extra)} training images to {export}")
     if sheet:

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from duckrabbit import metrics
+from duckrabbit.benchmark.suites.geometry import scaled
 from duckrabbit.benchmark.suites.suite import Sample, Suite
 from duckrabbit.metrics.definitions import SIDE
 
-_UNKNOWN = (np.nan, np.nan)
 _NAMED, _SKIPPED = 5, 40
 
 
@@ -81,12 +81,8 @@ def _counts(counts: Counter[str]) -> str:
 
 
 def _findings(sample: Sample) -> Iterator[str]:
-    shape, scale = (SIDE, SIDE), SIDE / np.array(sample.image.size)
-    boxes = np.array([animal.box for animal in sample.animals]) * np.tile(scale, 2)
-    eyes = np.array([animal.eye or _UNKNOWN for animal in sample.animals]) * scale
-    gazes = np.array([animal.gaze or _UNKNOWN for animal in sample.animals]) * scale
-    lengths = np.linalg.norm(gazes, axis=1, keepdims=True)
-    gazes /= np.where(lengths > 0, lengths, 1)
+    shape = SIDE, SIDE
+    boxes, eyes, gazes = scaled(sample, SIDE)
     regions = metrics.box_regions(boxes, shape)
     if not regions.scorable:
         yield "Unscorable boxes"

@@ -78,16 +78,17 @@ def _without_outline(entry: dict[str, Any]) -> dict[str, Any]:
     return entry
 
 
+def _reused_ids(part: str, entries: Sequence[Picture | Category]) -> list[str]:
+    first: dict[Id, object] = {}
+    return [
+        f"{part}.{index}: Another entry has the id {entry.id!r}."
+        for index, entry in enumerate(entries)
+        if first.setdefault(entry.id, entry) != entry
+    ]
+
+
 def _broken_links(document: Document) -> list[str]:
-    faults = []
-    entries: Sequence[Picture | Category]
-    for part, entries in (("images", document.images), ("categories", document.categories)):
-        first: dict[Id, object] = {}
-        faults += [
-            f"{part}.{index}: Another entry has the id {entry.id!r}."
-            for index, entry in enumerate(entries)
-            if first.setdefault(entry.id, entry) != entry
-        ]
+    faults = _reused_ids("images", document.images) + _reused_ids("categories", document.categories)
     known = {category.id for category in document.categories}
     return faults + [
         f"annotations.{index}: No category has the id {annotation.category_id!r}."

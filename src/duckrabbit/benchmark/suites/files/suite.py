@@ -1,13 +1,12 @@
 """A suite that keeps annotations in memory, and reads each image when asked for it."""
 
-import hashlib
-import json
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import PurePosixPath
 
+from duckrabbit import fingerprints
 from duckrabbit.benchmark.suites import images
 from duckrabbit.benchmark.suites.files.validation import refusal
 from duckrabbit.benchmark.suites.sources import Source
@@ -26,7 +25,7 @@ class ImageFile:
     @classmethod
     def checked(cls, source: Source) -> "ImageFile":
         content = images.image_bytes(source)
-        return cls(source, _digest(content), images.inspect(content, str(source)))
+        return cls(source, fingerprints.of_bytes(content), images.inspect(content, str(source)))
 
 
 @dataclass(frozen=True)
@@ -65,13 +64,13 @@ class FileSuite(Suite):
             [(record.id, record.image.digest, record.animals, record.level) for record in split]
             for split in (test, training)
         ]
-        self.fingerprint = _digest(json.dumps([self.classes, splits]).encode())[:16]
+        self.fingerprint = fingerprints.of(self.classes, splits)
 
     def training(self, size: int | None = None) -> Samples | None:
         """Fewer than all are drawn from the whole split, as files are often sorted by class."""
         records = self._training
         if size is not None and size < len(records):
-            records = sorted(records, key=lambda record: _digest(record.id.encode()))[:size]
+            records = sorted(records, key=lambda record: fingerprints.of(record.id))[:size]
         return Samples(len(records), partial(_sample, records)) if self._training else None
 
 
@@ -86,7 +85,7 @@ def _sample(records: Sequence[Record], index: int) -> Sample:
     record = records[index]
     source = record.image.source
     content = images.image_bytes(source)
-    if _digest(content) != record.image.digest:
+    if fingerprints.of_bytes(content) != record.image.digest:
         raise UserError(f"{source} has changed since the suite was loaded. Load the suite again.")
     return Sample(record.id, images.decode(content, str(source)), record.animals, record.level)
 
@@ -106,7 +105,3 @@ def _check_apart(name: str, test: Sequence[Record], training: Sequence[Record]) 
     ]
     if faults:
         raise refusal(name, faults)
-
-
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()

@@ -18,6 +18,7 @@ _DELIMITERS = ",;\t|"
 _ABSENT = {"", "-", "na", "n/a", "#n/a", "nan", "none", "null"}
 _NUMBER = re.compile(r"[+-]?(\d{1,20}[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,2})?")
 _MAYBE_THOUSANDS = re.compile(r"\+?[1-9]\d?[.,]\d{3}")
+_INVISIBLE = "[\0\N{ZERO WIDTH SPACE}\N{ZERO WIDTH NO-BREAK SPACE}]"
 _FORMULA = r"'*[=+\-@]"
 
 
@@ -51,7 +52,6 @@ def read_table(path: Path, required: Sequence[str], optional: Sequence[str]) -> 
     known = {_key(column): column for column in (*required, *optional)}
     start, delimiter, header = _find_header(path, lines, required)
     _check_header(f"{path}, line {start + 1}", header, known)
-    width = max(index for index, key in enumerate(header) if key) + 1
     reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True)
     rows, line = [], start + 1
     try:
@@ -59,7 +59,7 @@ def read_table(path: Path, required: Sequence[str], optional: Sequence[str]) -> 
             cells = [cell.strip() for cell in raw]
             if any(cells) and [_key(cell) for cell in cells] != header:
                 named = {known[k]: c for k, c in zip(header, cells, strict=False) if k in known}
-                fault = _surplus(cells, width, delimiter)
+                fault = _surplus(cells, header, delimiter)
                 rows.append(Row(line, dict.fromkeys(known.values(), "") | named, fault))
             line = start + reader.line_num + 1
     except csv.Error as error:
@@ -84,7 +84,8 @@ def number(row: Row, column: str, marks: set[str] | None) -> float | None:
 
 def text(cell: str) -> str:
     """A cell without `guarded`'s apostrophe, and in one spelling of its spaces and accents."""
-    return unicodedata.normalize("NFC", " ".join(re.sub(f"^'(?={_FORMULA})", "", cell).split()))
+    bare = re.sub(f"^'(?={_FORMULA})|{_INVISIBLE}", "", cell)
+    return unicodedata.normalize("NFC", " ".join(bare.split()))
 
 
 def guarded(value: str) -> str:
@@ -92,8 +93,10 @@ def guarded(value: str) -> str:
     return re.sub(rf"^\s*(?={_FORMULA})", "'", value)
 
 
-def _surplus(cells: Sequence[str], width: int, delimiter: str) -> str | None:
-    if not any(cells[width:]):
+def _surplus(cells: Sequence[str], header: Sequence[str], delimiter: str) -> str | None:
+    """One delimiter may trail. More are bare decimal commas that pushed empty cells along."""
+    width = max(index for index, key in enumerate(header) if key) + 1
+    if not any(cells[width:]) and len(cells) <= len(header) + 1:
         return None
     return (
         f"The row has {len(cells)} cells, and the header {width}. "

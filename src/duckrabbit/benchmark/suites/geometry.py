@@ -1,0 +1,18 @@
+"""Annotations as they lie once their image is resized, whole, to a square."""
+
+import numpy as np
+
+from duckrabbit.benchmark.suites.suite import Sample
+from duckrabbit.metrics.maps import Floats
+
+_UNKNOWN = (np.nan, np.nan)
+
+
+def scaled(sample: Sample, side: int) -> tuple[Floats, Floats, Floats]:
+    """Boxes (2, 4), eyes (2, 2) and unit gazes (2, 2); NaN where unknown."""
+    size = np.array(sample.image.size)
+    boxes = np.array([animal.box for animal in sample.animals]) * side / np.tile(size, 2)
+    eyes = np.array([animal.eye or _UNKNOWN for animal in sample.animals]) * side / size
+    gazes = np.array([animal.gaze or _UNKNOWN for animal in sample.animals]) / size
+    lengths = np.hypot(*gazes.T)[:, None]
+    return boxes, eyes, gazes / np.where(lengths == 0, 1, lengths)
