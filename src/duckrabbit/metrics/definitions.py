@@ -15,6 +15,9 @@ SMALLEST_REGION = 0.005
 
 RANKED_LEVELS = ("fused", "nested", "blended")
 
+CONSTANTS = {name: value for name, value in globals().items() if name.isupper()}
+"""What a result's fingerprint of the metrics is taken from."""
+
 METRICS = {
     "separation": "Do a map's top pixels lie in its own box rather than the rival's? Chance is 0.",
     "separation_8": "separation after a blur of 8 pixels.",

@@ -1,6 +1,5 @@
 """A contact sheet: images with their annotations drawn in, to check a suite by eye."""
 
-import io
 import math
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,15 +7,14 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 from matplotlib.patches import Ellipse, FancyArrowPatch, Rectangle
 from matplotlib.patheffects import withStroke
 
+from duckrabbit.benchmark.pictures.saving import check_format, save_figure
 from duckrabbit.benchmark.suites.suite import Sample
 from duckrabbit.errors import UserError
 from duckrabbit.metrics.definitions import EYE_RADIUS, GAZE_LENGTH, SIDE
-from duckrabbit.storage import write_atomically
 
 COLOURS = ("#0072B2", "#E69F00")
 """Okabe and Ito's blue and orange, for the first animal and the second."""
@@ -74,9 +72,7 @@ def annotate(axes: Axes, sample: Sample) -> None:
 
 def write_sheet(samples: Sequence[Sample], path: Path) -> None:
     """Draw the samples into one picture, in the format that the path's ending names."""
-    kind = path.suffix[1:].lower()
-    if kind not in FigureCanvasBase.get_supported_filetypes():
-        raise UserError(f"{path} does not name a picture format. End it in .png, .jpg or .pdf.")
+    check_format(path)
     if len(samples) > MOST_IMAGES:
         raise UserError(f"A sheet holds up to {MOST_IMAGES} images. Choose some with --limit.")
     # A multiple of four keeps each level of a generated suite in its own columns.
@@ -92,12 +88,7 @@ def write_sheet(samples: Sequence[Sample], path: Path) -> None:
         axes.imshow(small, extent=(0, sample.image.width, sample.image.height, 0))
         axes.set_title(_shortened(sample.id), fontsize=9, pad=3, parse_math=False)
         annotate(axes, sample)
-    content = io.BytesIO()
-    figure.savefig(content, format=kind)
-    try:
-        write_atomically(path, content.getvalue())
-    except OSError as error:
-        raise UserError(f"{path} cannot be written ({error.strerror}).") from None
+    save_figure(figure, path)
 
 
 def _shortened(text: str) -> str:

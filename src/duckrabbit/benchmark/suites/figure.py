@@ -42,8 +42,9 @@ class Figure:
 
         return self._moved(image, turn).trimmed()
 
-    def scaled(self, factor: float) -> "Figure":
-        width, height = (max(1, round(side * factor)) for side in self.image.size)
+    def scaled(self, factor: float, widen: float = 1) -> "Figure":
+        width = max(1, round(self.image.width * factor * widen))
+        height = max(1, round(self.image.height * factor / widen))
         across, down = width / self.image.width, height / self.image.height
         image = self.image.resize((width, height), Image.Resampling.LANCZOS)
         return self._moved(image, lambda x, y: (x * across, y * down))

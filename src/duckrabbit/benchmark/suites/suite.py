@@ -70,6 +70,8 @@ class Suite(Samples):
     ids: Sequence[str]
     levels: Sequence[str | None]
     """Each test sample's id and level, known without loading its image."""
+    digests: Sequence[str] | None = None
+    """Where two test samples may be one picture: a hash of each."""
     reference_model: str = "clip"
     skipped: Sequence[str] = ()
     """Broken records that were left out, each named with its reason."""

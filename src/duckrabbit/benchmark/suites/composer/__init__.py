@@ -20,7 +20,8 @@ from duckrabbit.benchmark.suites.suite import Animal, Sample
 
 LEVELS = {"apart": apart, "fused": fused, "nested": nested, "blended": blended}
 _EYES_APART = 30
-_ATTEMPTS = 200
+_ATTEMPTS = 400
+_POSES = 4
 
 FigureSource = Callable[[str, np.random.Generator], Figure]
 
@@ -29,8 +30,9 @@ def compose(
     name: str, level: str, labels: tuple[str, str], source: FigureSource, rng: np.random.Generator
 ) -> Sample:
     """One image on which every score is defined. Where there is a host, it is the first label."""
-    for _ in range(_ATTEMPTS):
-        first, second = (source(label, rng) for label in labels)
+    for attempt in range(_ATTEMPTS):
+        if attempt % _POSES == 0:
+            first, second = (source(label, rng) for label in labels)
         scene = LEVELS[level](first, second, rng)
         if scene is not None and _scorable(scene):
             a, b = (Animal(f.label, f.box, f.eye, f.gaze) for f in scene.figures)

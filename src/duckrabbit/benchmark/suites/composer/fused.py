@@ -15,7 +15,9 @@ _SHARED = 12
 """The shared body reaches this far to each side of the seam."""
 _EYE_CLEARANCE = 14
 _REACH = 56
-_SIZE = (112, 128)
+_SIZE = (104, 128)
+_ASPECT = (0.66, 0.86)
+_WIDEN = 1.09
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,7 @@ def fused(first: Figure, second: Figure, rng: np.random.Generator) -> Scene | No
     # A limb that only one half has would fade to a ghost; end it cleanly instead.
     alpha = pixels[..., 3]
     alpha = np.where(np.abs(offset) < _SHARED, np.clip(4 * (alpha - 128) + 128, 0, 255), alpha)
+    alpha = alpha * _attached(alpha > 127, SIDE // 2, int(level))
     picture.putalpha(Image.fromarray(np.rint(alpha).astype(np.uint8)))
 
     for index, figure in enumerate(bent):
@@ -66,7 +69,12 @@ def fused(first: Figure, second: Figure, rng: np.random.Generator) -> Scene | No
         image.putalpha(Image.fromarray(np.rint(alpha * kept).astype(np.uint8)))
         bent[index] = replace(figure, image=image)
     masks = np.stack([figure.solid & (np.abs(offset) > _SHARED) for figure in bent])
-    return Scene(picture, (bent[0], bent[1]), masks)
+    shift = int(rng.integers(-bent[left].box[0], SIDE - bent[1 - left].box[2] + 1))
+    return Scene(
+        picture.crop((-shift, 0, SIDE - shift, SIDE)),
+        (bent[0].placed(shift, 0, SIDE), bent[1].placed(shift, 0, SIDE)),
+        np.roll(masks, shift, axis=2),
+    )
 
 
 def _front_half(figure: Figure, rng: np.random.Generator) -> _Half | None:
@@ -81,22 +89,24 @@ def _front_half(figure: Figure, rng: np.random.Generator) -> _Half | None:
     x, y = _body_centre(figure)
     width, height = figure.image.size
     x -= rng.uniform(0.02, 0.12) * width
-    # Solve for the scale at which the half, with its shared part, has the drawn size.
+    # The seam fixes one edge of the box, so its width would show in its position. The half is
+    # therefore stretched a little towards a drawn shape, as well as scaled to a drawn size.
     rows = np.flatnonzero(figure.solid[:, max(0, round(x - 0.06 * width)) :].any(axis=1))
     tall, wide, size = rows[-1] + 1 - rows[0], width - x, rng.uniform(*_SIZE)
+    root = math.sqrt(rng.uniform(*_ASPECT))
+    wanted = math.sqrt((size * root - _SHARED) / wide / (size / root / tall))
+    widen = float(np.clip(wanted, 1 / _WIDEN, _WIDEN))
+    tall, wide = tall / widen, wide * widen
     scale = (math.sqrt(_SHARED**2 + 4 * wide * size**2 / tall) - _SHARED) / (2 * wide)
-    figure = figure.scaled(min(scale, (SIDE / 2 - 2) / wide))
+    figure = figure.scaled(min(scale, (SIDE / 2 - 2) / wide), widen)
     x, y = x * figure.image.width / width, y * figure.image.height / height
     figure = figure.cropped((round(x) - _SHARED, 0, *figure.image.size))
     if min(eye_x for eye_x, _ in figure.eyes) < 2 * _SHARED + _EYE_CLEARANCE:
         return None
 
-    # Drop what the cut set adrift, such as a hind foot or the tip of a tail.
-    pieces, _ = ndimage.label(figure.solid, np.ones((3, 3)))
-    body = pieces[int(y), _SHARED]
-    if body == 0:
+    if not figure.solid[int(y), _SHARED]:
         return None
-    keep = ndimage.binary_dilation(pieces == body, iterations=2)
+    keep = _attached(figure.solid, _SHARED, int(y))
     image = figure.image.copy()
     image.putalpha(Image.fromarray(np.asarray(image.getchannel("A")) * keep))
     figure = replace(figure, image=image)
@@ -106,6 +116,12 @@ def _front_half(figure: Figure, rng: np.random.Generator) -> _Half | None:
     runs, _ = ndimage.label(figure.solid[:, _SHARED])
     rows = np.flatnonzero(runs == runs[int(y) - top])
     return _Half(figure, float(rows[0]), float(rows[-1] + 1))
+
+
+def _attached(solid: NDArray[np.bool_], x: int, y: int) -> NDArray[np.bool_]:
+    """The piece that holds (x, y), without what a cut set adrift, such as a hind foot."""
+    pieces, _ = ndimage.label(solid, np.ones((3, 3)))
+    return np.asarray(ndimage.binary_dilation(pieces == pieces[y, x], iterations=2))
 
 
 def _body_centre(figure: Figure) -> tuple[float, float]:

@@ -10,8 +10,6 @@ from PIL import Image
 from duckrabbit.benchmark.suites.figure import Figure
 
 SIDE = 224
-SMALL = (78, 88)
-"""The size of an animal that is hidden or apart: the square root of its box's area."""
 
 
 @dataclass(frozen=True)
@@ -24,19 +22,17 @@ class Scene:
     tint: NDArray[np.float64] | None = None
     """An RGB offset that the background must share."""
 
-    @classmethod
-    def stacked(cls, below: Figure, above: Figure) -> "Scene":
-        masks = np.stack([below.solid & ~above.solid, above.solid])
-        return cls(Image.alpha_composite(below.image, above.image), (below, above), masks)
-
 
 def posed(figure: Figure, size: float, longest: float, rng: np.random.Generator) -> Figure:
-    """Facing either way, tilted a little, and sized by area, which treats all shapes alike."""
+    """Facing either way and tilted a little. `size` is the square root of the box's area."""
     if rng.random() < 0.5:
         figure = figure.mirrored()
     figure = figure.rotated(rng.uniform(-8, 8))
-    width, height = figure.image.size
-    return figure.scaled(min(size / math.sqrt(width * height), longest / max(width, height)))
+    # Twice, since whiskers and other thin parts drop out of the box as it shrinks.
+    trial = figure.scaled(size / math.sqrt(math.prod(figure.image.size)))
+    x1, y1, x2, y2 = trial.box
+    factor = min(size / math.sqrt((x2 - x1) * (y2 - y1)), longest / max(x2 - x1, y2 - y1))
+    return figure.scaled(factor * trial.image.width / figure.image.width).trimmed()
 
 
 def centred(figure: Figure, x: float, y: float) -> Figure:

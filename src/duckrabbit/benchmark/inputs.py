@@ -1,0 +1,74 @@
+"""From a sample to what the model and the metrics work on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from PIL import Image
+from torch import Tensor
+
+from duckrabbit.benchmark.suites.geometry import scaled
+from duckrabbit.benchmark.suites.suite import Sample
+
+
+def pixels_of(image: Image.Image, model: Any) -> NDArray[np.uint8]:
+    """(H, W, 3): the whole image at the model's size, never cropped."""
+    resampling = Image.Resampling[model.interpolation.upper()]
+    return np.asarray(image.resize((model.input_size, model.input_size), resampling))
+
+
+def batch_of(pixels: Sequence[NDArray[np.uint8]], device: torch.device | str = "cpu") -> Tensor:
+    """(N, 3, H, W) in [0, 1]."""
+    return torch.from_numpy(np.stack(pixels)).to(device).permute(0, 3, 1, 2).contiguous() / 255
+
+
+@dataclass(frozen=True)
+class Resized:
+    """A sample at the model's size. Each annotation has a row an animal, NaN where unknown."""
+
+    id: str
+    level: str | None
+    pixels: NDArray[np.uint8]
+    labels: tuple[str, str]
+    boxes: NDArray[np.float64]
+    eyes: NDArray[np.float64]
+    gazes: NDArray[np.float64]
+    masks: NDArray[np.bool_] | None
+
+    @classmethod
+    def of(cls, sample: Sample, model: Any) -> "Resized":
+        side, size = model.input_size, np.array(sample.image.size)
+        first, second = sample.animals
+        masks = sample.masks
+        if masks is not None:
+            columns, rows = ((np.arange(side) + 0.5) * size[:, None] / side).astype(int)
+            masks = masks[:, rows[:, None], columns]
+        return cls(
+            sample.id,
+            sample.level,
+            pixels_of(sample.image, model),
+            (first.label, second.label),
+            *scaled(sample, side),
+            masks,
+        )
+
+
+class Examples(Sequence[tuple[Tensor, Tensor]]):
+    """Samples as a fit may see them: pixels, and which classes are present, in no order."""
+
+    def __init__(self, samples: Sequence[Sample], classes: Sequence[str], model: Any) -> None:
+        self._samples, self._classes, self._model = samples, classes, model
+
+    def __len__(self) -> int:
+        return len(self._samples)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return Examples(self._samples[index], self._classes, self._model)
+        sample = self._samples[int(index)]
+        present = {animal.label for animal in sample.animals}
+        labels = torch.tensor([float(name in present) for name in self._classes])
+        return batch_of([pixels_of(sample.image, self._model)])[0], labels

@@ -1,0 +1,124 @@
+"""The models that explainers are asked about."""
+
+import copy
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+from pydantic import PositiveInt
+from torch import Tensor, nn
+
+from duckrabbit import fingerprints, loading, progress, sources, specs
+from duckrabbit.benchmark.devices import choose_device
+from duckrabbit.benchmark.models import backbones, clip, imagenet, own, reference
+from duckrabbit.benchmark.models.classifier import Classifier
+from duckrabbit.benchmark.suites import load_suite
+from duckrabbit.benchmark.suites.suite import Suite
+from duckrabbit.errors import UserError
+from duckrabbit.storage import cache_folder
+
+
+def load_model(
+    spec: str | os.PathLike[str] | nn.Module | None, suite: Suite | str = "drawn", **options: Any
+) -> Classifier:
+    """A model on the CPU whose first logits are the suite's classes, in the suite's order.
+
+    `spec` is None for the suite's reference model, `clip`, a timm name, a head file,
+    `file.py:name`, or a module. docs/models.md lists the options of each.
+    """
+    suite = load_suite(suite)
+    return for_classes(
+        suite.reference_model if spec is None else spec, suite.classes, suite, options
+    )
+
+
+def for_classes(
+    spec: str | os.PathLike[str] | nn.Module,
+    classes: Sequence[str],
+    suite: Suite,
+    options: dict[str, Any],
+) -> Classifier:
+    """As `load_model`, for any class names. The suite is only what a head is fitted on."""
+    if isinstance(spec, Classifier):
+        specs.typed_options(lambda: None, options, "A model that is already loaded")
+        model = copy.deepcopy(spec).cpu().eval().requires_grad_(False)
+    elif isinstance(spec, nn.Module):
+        model = own.wrap(spec, **specs.typed_options(own.wrap, options, "The model", skip=1))
+    else:
+        name, written = specs.parse(os.fspath(spec))
+        model = _named(name, classes, suite, written | options)
+    return _in_order(model, classes)
+
+
+def _named(name: str, classes: Sequence[str], suite: Suite, options: dict[str, Any]) -> Classifier:
+    owner = f"The model {name}"
+    if name == "clip":
+        return clip.load(classes, **specs.typed_options(clip.load, options, owner, skip=1))
+    shipped = {path.stem: path for path in reference.HEADS.glob("*.safetensors")}
+    if name in shipped or name.endswith(".safetensors"):
+        specs.typed_options(reference.load, options, owner, skip=1)
+        return reference.load(shipped.get(name, Path(name)))
+    if ":" in name or name.endswith(".py"):
+        return _from_code(name, specs.typed_options(own.wrap, options, owner, skip=1))
+    return _from_timm(name, suite, **specs.typed_options(_from_timm, options, owner, skip=2))
+
+
+def _from_code(reference: str, options: dict[str, Any]) -> Classifier:
+    with sources.watch() as imported:
+        found = loading.load_object(reference)
+        network = found if isinstance(found, nn.Module) or not callable(found) else found()
+    if not isinstance(network, nn.Module):
+        raise UserError(f"{reference} must be an nn.Module, or a function that returns one.")
+    module = loading.module_of(reference)
+    name = f"{Path(str(module.__file__)).stem}-{reference.rpartition(':')[2]}"
+    if isinstance(network, Classifier):
+        model = network
+    else:
+        model = own.wrap(network, **{"name": name} | options)
+    model.source = sources.Source.of(module, imported).fingerprint
+    return model
+
+
+def _from_timm(
+    name: str, suite: Suite, labels: Path | None = None, training_size: PositiveInt = 2000
+) -> Classifier:
+    name = backbones.full_name(name)
+    if labels is not None:
+        return imagenet.load(name, labels)
+    data = suite.training_fingerprint or suite.fingerprint
+    method = fingerprints.of_path(Path(__file__).with_name("probe.py"))
+    key = fingerprints.of(name, data, suite.classes, training_size, method)
+    path = cache_folder() / "heads" / key / f"{name}.safetensors"
+    if path.exists():
+        progress.console().print(f"Reusing the head fitted on {name}, from {path.parent}")
+    else:
+        reference.refit(suite, path, name, training_size, choose_device(None))
+    return reference.load(path)
+
+
+class _Reordered(nn.Module):
+    order: Tensor
+
+    def __init__(self, head: nn.Module | None, order: list[int]) -> None:
+        super().__init__()
+        self.head = head
+        self.register_buffer("order", torch.tensor(order))
+
+    def forward(self, values: Tensor) -> Tensor:
+        return (values if self.head is None else self.head(values))[:, self.order]
+
+
+def _in_order(model: Classifier, classes: Sequence[str]) -> Classifier:
+    if missing := [name for name in classes if name not in model.classes]:
+        known = ", ".join(model.classes[:40]) + (", ..." if len(model.classes) > 40 else "")
+        raise UserError(
+            f"The model {model.name} lacks the label{'s' * (len(missing) > 1)} "
+            f"{', '.join(map(repr, missing))}. It has: {known}. The model clip takes any names."
+        )
+    ordered = (*classes, *(name for name in model.classes if name not in classes))
+    if ordered != model.classes:
+        model.head = _Reordered(model.head, [model.classes.index(name) for name in ordered]).eval()
+        model.classes = ordered
+    return model

@@ -1,0 +1,65 @@
+"""Pretrained timm networks, each with its own preprocessing."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import timm
+import torch
+from torch import Tensor, nn
+
+from duckrabbit.benchmark.models.classifier import Classifier
+from duckrabbit.errors import UserError, suggestion
+
+
+def full_name(name: str) -> str:
+    """With the tag of the weights, which timm's default may change from release to release."""
+    name = name.removeprefix("timm/")
+    known = timm.list_pretrained()
+    matches = [entry for entry in known if name in (entry, entry.partition(".")[0])]
+    if not matches:
+        families = {entry.partition(".")[0] for entry in known}
+        hint = suggestion(name, [*known, *families, "clip"])
+        raise UserError(
+            f"There is no model {name!r}. {hint if hint.startswith('Did') else ''} "
+            "A model is clip, a timm name such as resnet50.tv_in1k, or file.py:name."
+        )
+    return name if name in matches else f"{name}.{timm.get_pretrained_cfg(name).tag}"
+
+
+def download(name: str, **settings: Any) -> Any:
+    """The pretrained network, fetched from Hugging Face on first use."""
+    try:
+        # Creating it draws initial weights, which must not move the caller's random numbers.
+        with torch.random.fork_rng(devices=[]):
+            return timm.create_model(name, pretrained=True, **settings)
+    except OSError as error:
+        raise UserError(
+            f"The weights of timm/{name} are not cached and could not be downloaded from "
+            f"huggingface.co: {error}"
+        ) from None
+
+
+def preprocessing(network: Any) -> dict[str, Any]:
+    """The Classifier settings that a timm network was trained with."""
+    config = network.pretrained_cfg
+    settings = {key: config[key] for key in ("mean", "std", "interpolation")}
+    return settings | {"input_size": config["input_size"][-1]}
+
+
+def classifier(network: nn.Module, classes: Sequence[str], **settings: Any) -> Classifier:
+    return Classifier(network, classes, **preprocessing(network), **settings).accelerate()
+
+
+def extractor(name: str) -> Classifier:
+    """Gives the features that the network's own last layer would get."""
+    return classifier(download(name, num_classes=0), (), name=name)
+
+
+def with_head(
+    features: Classifier, head: Mapping[str, Tensor], classes: Sequence[str], name: str
+) -> Classifier:
+    """The extractor, given a multi-label linear layer."""
+    features.head = nn.utils.skip_init(nn.Linear, *head["weight"].T.shape)
+    features.head.load_state_dict(head)
+    features.name, features.classes, features.multilabel = name, tuple(classes), True
+    return features.to(features.mean.device).eval().requires_grad_(False)

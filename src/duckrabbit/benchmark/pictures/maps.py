@@ -1,0 +1,86 @@
+"""Images beside each method's two maps."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
+from numpy.typing import NDArray
+from PIL import Image
+
+from duckrabbit.benchmark.pictures.saving import save_figure
+from duckrabbit.benchmark.pictures.sheet import COLOURS, annotate
+from duckrabbit.benchmark.suites.suite import Sample
+
+_INCHES, _DPI = 1.75, 120
+_BRIGHTEST = 99.5
+
+
+@dataclass(frozen=True)
+class Explained:
+    """One image, its two class names, and for each method the maps (2, H, W) in that order."""
+
+    image: Image.Image
+    labels: tuple[str, str]
+    maps: Mapping[str, NDArray[Any]]
+    sample: Sample | None = None
+
+    @classmethod
+    def of(cls, sample: Sample, maps: Mapping[str, NDArray[Any]]) -> "Explained":
+        return cls(sample.image, (sample.animals[0].label, sample.animals[1].label), maps, sample)
+
+
+def write_maps(images: Sequence[Explained], path: Path) -> None:
+    """Two rows an image, one for each class, and a column a method."""
+    methods = list(dict.fromkeys(name for image in images for name in image.maps))
+    width, height = (2 + len(methods)) * _INCHES + 0.3, len(images) * (2 * _INCHES + 0.4)
+    figure = Figure((width, height), dpi=_DPI)
+
+    def panel(left: float, top: float, size: int) -> Axes:
+        side = size * _INCHES - 0.06
+        box = (left + 0.03) / width, 1 - (top + side) / height, side / width, side / height
+        return figure.add_axes(box, xticks=[], yticks=[])
+
+    for index, shown in enumerate(images):
+        top = index * (2 * _INCHES + 0.4) + 0.4
+        extent = 0, shown.image.width, shown.image.height, 0
+        small = shown.image.copy()
+        small.thumbnail((2 * _INCHES * _DPI,) * 2)
+        axes = panel(0, top, 2)
+        axes.imshow(small, extent=extent)
+        if shown.sample:
+            annotate(axes, shown.sample)
+            axes.set_title(shown.sample.id[:40], fontsize=10, pad=4, parse_math=False)
+        for column, method in enumerate(methods):
+            for row, values in enumerate(shown.maps.get(method, ())):
+                axes = panel((2 + column) * _INCHES + 0.3, top + row * _INCHES, 1)
+                axes.imshow(small.convert("L"), extent=extent, cmap="gray", vmin=0, vmax=255)
+                _heat(axes, values, extent)
+                if shown.sample:
+                    x1, y1, x2, y2 = shown.sample.animals[row].box
+                    box = Rectangle((x1, y1), x2 - x1, y2 - y1, fill=False, lw=1.3, ec=COLOURS[row])
+                    axes.add_artist(box)
+                if row == 0:
+                    title = method[:44].replace(" (", "\n(", 1)
+                    axes.set_title(title, fontsize=9, pad=4, parse_math=False)
+                if column == 0:
+                    question = f"why {shown.labels[row][:18]}?"
+                    axes.set_ylabel(question, fontsize=10, parse_math=False)
+    save_figure(figure, path)
+
+
+def _heat(axes: Axes, values: NDArray[Any], extent: tuple[int, int, int, int]) -> None:
+    """Dark at and below the map's median, and brightest near its top, whatever its sign."""
+    low, high = np.percentile(values.astype(float), [50, _BRIGHTEST])
+    if high == low:
+        high = values.max()
+    if high == low:
+        low = values.min()
+    if high == low:
+        axes.text(0.5, 0.5, "flat map", color="white", ha="center", transform=axes.transAxes)
+    strength = np.clip((values - low) / ((high - low) or 1), 0, 1)
+    axes.imshow(strength, extent=extent, cmap="inferno", vmin=0, vmax=1, alpha=0.72)

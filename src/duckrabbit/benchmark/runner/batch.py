@@ -1,0 +1,94 @@
+"""Several explainers on one suite, each kept from harming the others."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from duckrabbit import progress, specs
+from duckrabbit.benchmark.runner.job import Job
+from duckrabbit.benchmark.runner.journal import gallery_of
+from duckrabbit.benchmark.runner.run import Outcome, run
+from duckrabbit.benchmark.runner.workers import Child, Worker
+from duckrabbit.benchmark.suites import load_suite
+from duckrabbit.benchmark.suites.suite import Suite
+from duckrabbit.errors import PluginError
+from duckrabbit.explainers.registry import REGISTRY, reference_of
+
+_PICTURED_METHODS = 12
+
+
+@dataclass
+class Report:
+    outcomes: list[Outcome] = field(default_factory=list)
+    failed: list[str] = field(default_factory=list)
+    files: list[tuple[str, Path]] = field(default_factory=list)
+    """What was written, and where."""
+
+
+def run_all(
+    jobs: Sequence[Job],
+    out: Path,
+    force: bool = False,
+    count: int | None = None,
+    address: str | None = None,
+) -> Report:
+    """Run the jobs in turn: in a child process, or on `count` Ray workers."""
+    for job in jobs:
+        reference_of(job.explainer)
+    suite = load_suite(jobs[0].suite)
+    out.mkdir(parents=True, exist_ok=True)
+    report, console = Report(), progress.console()
+    with ExitStack() as stack:
+        workers: Sequence[Worker] = [Child()]
+        if address or (count or 1) > 1:
+            from duckrabbit.benchmark.runner.cluster import cluster
+
+            workers = stack.enter_context(cluster(count, address, jobs[0].device))
+        stack.callback(_stop, workers)
+        for job in jobs:
+            try:
+                outcome = run(job, workers, out, force)
+            except PluginError as error:
+                console.print(f"{job.explainer} could not be loaded:\n{error}")
+                report.failed.append(job.explainer)
+            else:
+                report.outcomes.append(outcome)
+                if not outcome.record.complete:
+                    first, label = outcome.record.failures[0], outcome.record.explainer.label
+                    console.print(f"{label} failed on {first.image or 'its way'}:\n{first.message}")
+                    report.failed.append(label)
+            # Our own methods share a process. A stranger's may have changed anything in it.
+            if specs.parse(job.explainer)[0] not in REGISTRY or job.explainer in report.failed:
+                _stop(workers)
+    _list_files(report, suite)
+    return report
+
+
+def _stop(workers: Sequence[Worker]) -> None:
+    for worker in workers:
+        worker.stop()
+
+
+def _list_files(report: Report, suite: Suite) -> None:
+    from duckrabbit.benchmark.pictures.maps import Explained, write_maps
+
+    written = [(o, o.path) for o in report.outcomes if o.path]
+    if not written:
+        return
+    folder = written[0][1].parent
+    report.files.append(("Results", folder))
+    for outcome, path in written:
+        if gallery_of(path).exists():
+            report.files.append((f"Gallery of {outcome.record.explainer.name}", gallery_of(path)))
+    shown = [o for o in report.outcomes if o.maps][:_PICTURED_METHODS]
+    images = [
+        Explained.of(
+            suite[index], {o.record.explainer.label: o.maps[name] for o in shown if name in o.maps}
+        )
+        for index, name in enumerate(suite.ids)
+        if any(name in o.maps for o in shown)
+    ]
+    if images:
+        write_maps(images, folder / "maps.png")
+        report.files.append(("Maps", folder / "maps.png"))

@@ -1,0 +1,51 @@
+"""The command line. Commands import the library when they run, so that --help is instant."""
+
+from typing import Annotated
+
+import typer
+
+import duckrabbit
+from duckrabbit.cli import data, fit_head, leaderboard, listing, run, show
+from duckrabbit.errors import PluginError, UserError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(run.run)
+app.command()(show.show)
+app.command("list")(listing.listing)
+app.command()(data.data)
+app.command()(leaderboard.leaderboard)
+app.command()(fit_head.fit_head)
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        typer.echo(duckrabbit.__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _about(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Does an explainer tell two intermingled animals apart?"""
+
+
+def main() -> None:
+    try:
+        app(prog_name="duckrabbit")
+    except (UserError, PluginError) as error:
+        typer.echo(f"Error: {error}", err=True)
+        raise SystemExit(2 if isinstance(error, UserError) else 1) from None
+    except OSError as error:
+        if error.strerror is None:
+            raise
+        place = f": {error.filename}" if error.filename else ""
+        typer.echo(f"Error: {error.strerror}{place}. Saved results are intact.", err=True)
+        raise SystemExit(2) from None

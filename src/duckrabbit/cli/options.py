@@ -1,0 +1,21 @@
+"""Options that several commands share."""
+
+from typing import Annotated
+
+import typer
+
+Suite = Annotated[
+    str, typer.Option("--suite", help="A name or a path, with options if wanted: drawn,seed=7")
+]
+Model = Annotated[
+    str | None,
+    typer.Option(
+        "--model",
+        help="clip, a timm name, a head file or file.py:name. By default, the suite's reference.",
+    ),
+]
+Device = Annotated[
+    str | None, typer.Option("--device", help="cpu, cuda, cuda:N or mps. By default, the best.")
+]
+Seed = Annotated[int, typer.Option("--seed", min=0, help="Seeds the explainers, not the suite.")]
+SALIENCY = ["gradcam", "integrated-gradients", "lime"]

@@ -1,0 +1,1 @@
+"""The plugin contract, the registry and every method. Nothing here sees an annotation."""

@@ -1,0 +1,98 @@
+"""LIME for images (Ribeiro et al., 2016), from the lime package."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar, Literal
+
+import numpy as np
+import torch
+from lime import lime_image
+from lime.wrappers.scikit_image import SegmentationAlgorithm
+from numpy.typing import NDArray
+from pydantic import Field
+from torch import Tensor
+
+from duckrabbit.explainers.chunks import in_chunks
+from duckrabbit.explainers.contract import Explainer
+
+
+@dataclass
+class Lime(Explainer):
+    """Paints each quickshift segment with its weight. Hidden segments take their mean colour.
+
+    It explains the sigmoid of a multi-label model, and otherwise the softmax.
+    """
+
+    samples: Annotated[int, Field(ge=2)] = 1000
+    dtype: Literal["float32", "bfloat16", "float16"] = "float32"
+    preview_options: ClassVar = {"samples": 150}
+
+    def batch_size(self, device: torch.device) -> int:
+        return 2 if device.type == "cpu" else 32
+
+    def precision(self, device: torch.device) -> str:
+        return self.dtype
+
+    def explain_many(
+        self, model: Any, images: Tensor, targets: Tensor, seeds: list[int]
+    ) -> NDArray[np.float64]:
+        pictures = images.detach().permute(0, 2, 3, 1).cpu().double().contiguous().numpy()
+        quickshift = SegmentationAlgorithm("quickshift", kernel_size=4, max_dist=200, ratio=0.2)
+        # Quickshift releases the GIL, so later images are segmented while a GPU runs this one.
+        with ThreadPoolExecutor(torch.get_num_threads()) as pool:
+            cuts = pool.map(quickshift, pictures)
+            work = zip(pictures, cuts, targets.tolist(), seeds, strict=True)
+            return np.stack([self._one(model, images.device, *image) for image in work])
+
+    def _one(
+        self,
+        model: Any,
+        device: torch.device,
+        picture: NDArray[np.float64],
+        segments: NDArray[np.int64],
+        targets: list[int],
+        seed: int,
+    ) -> NDArray[np.float64]:
+        def predict(batch: Tensor) -> Tensor:
+            with torch.autocast(device.type, getattr(torch, self.dtype), self.dtype != "float32"):
+                logits = model(batch).float()
+            return logits.sigmoid() if getattr(model, "multilabel", False) else logits.softmax(1)
+
+        explanation = _OnDevice(device, seed).explain_instance(
+            picture,
+            predict,
+            labels=targets,
+            top_labels=None,
+            num_samples=self.samples,
+            segmentation_fn=lambda _: segments,
+        )
+        weights = [[w for _, w in sorted(explanation.local_exp[target])] for target in targets]
+        return np.asarray(np.array(weights)[:, segments])
+
+
+class _OnDevice(lime_image.LimeImageExplainer):  # type: ignore[misc]
+    """Draws the library's samples, but builds their images on the device, many at a time."""
+
+    def __init__(self, device: torch.device, seed: int) -> None:
+        super().__init__(random_state=seed)
+        self.device = device
+
+    @torch.no_grad()
+    def data_labels(
+        self, image: Any, hidden: Any, segments: Any, predict: Any, samples: int, batch_size: int
+    ) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
+        kept = self.random_state.randint(0, 2, (samples, segments.max() + 1))
+        kept[0] = 1
+        image, hidden = (
+            torch.as_tensor(pixels, dtype=torch.float32, device=self.device)
+            for pixels in (image, hidden)
+        )
+        switches = torch.as_tensor(kept > 0, device=self.device)
+        index = torch.as_tensor(segments, device=self.device)
+
+        def run(size: int) -> Tensor:
+            masks = (rows[:, index, None] for rows in switches.split(size))
+            batches = (torch.where(mask, image, hidden).permute(0, 3, 1, 2) for mask in masks)
+            return torch.cat([predict(batch) for batch in batches])
+
+        return kept, in_chunks(run, self.device).cpu().numpy()

@@ -1,0 +1,42 @@
+"""Seeding and watching the global random generators of Python, NumPy and torch."""
+
+import random
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import torch
+
+
+@contextmanager
+def seeded(seed: int, device: torch.device) -> Iterator[Callable[[], bool]]:
+    """Seed all three, and restore them after. Yields a test of whether any has been used."""
+    python, numpy = random.getstate(), np.random.get_state()
+    accelerator = None if device.type == "cpu" else torch.get_device_module(device)
+    states = torch.get_rng_state(), accelerator and accelerator.get_rng_state(device)
+    try:
+        random.seed(seed)
+        np.random.seed(seed % 2**32)
+        torch.default_generator.manual_seed(seed)
+        if accelerator:
+            accelerator.set_rng_state(torch.Generator(device).manual_seed(seed).get_state(), device)
+        start = _state(accelerator, device)
+        yield lambda: _state(accelerator, device) != start
+    finally:
+        random.setstate(python)
+        np.random.set_state(numpy)
+        torch.set_rng_state(states[0])
+        if accelerator:
+            accelerator.set_rng_state(states[1], device)
+
+
+def _state(accelerator: Any, device: torch.device) -> tuple[Any, ...]:
+    _, key, *position = np.random.get_state()
+    return (
+        random.getstate(),
+        np.asarray(key).tobytes(),
+        position,
+        torch.get_rng_state().numpy().tobytes(),
+        accelerator and accelerator.get_rng_state(device).numpy().tobytes(),
+    )

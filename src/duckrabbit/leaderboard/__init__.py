@@ -1,0 +1,1 @@
+"""Statistics and tables. Reads result files only, and does not import torch."""

@@ -1,0 +1,70 @@
+"""Loading a user's object from `file.py:name` or `module:name`."""
+
+import sys
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from duckrabbit import fingerprints
+from duckrabbit.errors import UserError, suggestion
+
+_LIBRARIES = ("captum", "duckrabbit", "lime", "open_clip", "pytorch_grad_cam", "quantus", "timm")
+
+
+def file_of(reference: str) -> Path | None:
+    """The file that `file.py:name` names."""
+    source = reference.rpartition(":")[0]
+    return Path(source).expanduser().absolute() if source.endswith(".py") else None
+
+
+def load_object(reference: str) -> Any:
+    source, _, name = reference.rpartition(":")
+    if not source or not name.isidentifier():
+        raise UserError(f"{reference!r} does not name an object. Write file.py:name.")
+    path = file_of(reference)
+    module = _import(source) if path is None else _run(path)
+    if not hasattr(module, name):
+        names = [key for key, value in vars(module).items() if callable(value)]
+        raise UserError(f"{source} defines no {name!r}. {suggestion(name, names)}")
+    return getattr(module, name)
+
+
+def module_of(reference: str) -> ModuleType:
+    """The module that `load_object` took the object from."""
+    path = file_of(reference)
+    return sys.modules[reference.rpartition(":")[0] if path is None else _module_name(path)]
+
+
+def _module_name(path: Path) -> str:
+    return f"duckrabbit_plugin_{fingerprints.of(str(path))[:8]}"
+
+
+def _run(path: Path) -> ModuleType:
+    """Always from source, and under a name of its own, so that `lime.py` hides no library."""
+    if not path.is_file():
+        raise UserError(f"There is no file {path}.")
+    _search(path.parent)
+    module = ModuleType(_module_name(path))
+    module.__file__ = str(path)
+    sys.modules[module.__name__] = module
+    exec(compile(path.read_bytes(), path, "exec"), vars(module))
+    return module
+
+
+def _import(name: str) -> ModuleType:
+    _search(Path.cwd())
+    try:
+        return import_module(name)
+    except ModuleNotFoundError as error:
+        if not f"{name}.".startswith(f"{error.name}."):
+            raise
+        raise UserError(f"There is no module {name!r}. For a file, write file.py:name.") from None
+
+
+def _search(folder: Path) -> None:
+    # First, as for a script, so that a helper beside the plugin wins over an installed namesake;
+    # but last where the folder has a file, such as lime.py, that would hide a library we need.
+    if str(folder) not in sys.path:
+        hides = any((folder / f"{name}.py").exists() for name in _LIBRARIES)
+        sys.path.insert(len(sys.path) if hides else 0, str(folder))
