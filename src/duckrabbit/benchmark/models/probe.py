@@ -10,9 +10,10 @@ from duckrabbit import progress
 from duckrabbit.benchmark.inputs import Examples
 from duckrabbit.benchmark.models.classifier import Classifier
 from duckrabbit.benchmark.suites.suite import Sample
-from duckrabbit.explainers.contract import Training
 
-_DECAY = 3.0
+_DECAY = 10.0
+_APART = 3.0
+"""The weight of an `apart` image: the sanity level has to be right almost always."""
 _BATCH = 16
 
 
@@ -20,23 +21,23 @@ def fit_head(
     extractor: Classifier, samples: Sequence[Sample], classes: Sequence[str]
 ) -> dict[str, Tensor]:
     """The `weight` and `bias` of a linear layer on the output of `extractor`."""
-    examples = Examples(samples, classes, extractor)
-    batches = Training(examples, tuple(classes), extractor.mean.device).batches(_BATCH)
-    features, labels = [], []
+    features, labels, emphasis = [], [], []
     with progress.bar(f"Fitting a head on {extractor.name}", len(samples)) as advance:
-        for images, present in batches:
+        for start in range(0, len(samples), _BATCH):
+            batch = list(samples[start : start + _BATCH])
+            images, present = zip(*Examples(batch, classes, extractor), strict=True)
             with torch.no_grad():
-                features.append(extractor(images).cpu())
-            labels.append(present.cpu())
-            advance(len(images))
-    return logistic_regression(torch.cat(features), torch.cat(labels))
+                features.append(extractor(torch.stack(images).to(extractor.mean.device)).cpu())
+            labels += present
+            emphasis += [_APART if sample.level == "apart" else 1.0 for sample in batch]
+            advance(len(batch))
+    return logistic_regression(torch.cat(features), torch.stack(labels), torch.tensor(emphasis))
 
 
 @torch.enable_grad()
-def logistic_regression(
-    features: Tensor, labels: Tensor, decay: float = _DECAY
-) -> dict[str, Tensor]:
+def logistic_regression(features: Tensor, labels: Tensor, emphasis: Tensor) -> dict[str, Tensor]:
     """One L2-penalised regression a class. The problem is convex, so no seed is needed."""
+    emphasis = (emphasis / emphasis.mean()).double()[:, None]
     features, labels = features.double(), labels.double()
     centre = features.mean(dim=0)
     spread = features.std(dim=0, correction=0)
@@ -49,8 +50,10 @@ def logistic_regression(
     def loss() -> Tensor:
         optimiser.zero_grad()
         logits = functional.linear(standard, weight, bias)
-        error = functional.binary_cross_entropy_with_logits(logits, labels, reduction="sum")
-        total = (error + decay / 2 * weight.square().sum()) / len(features)
+        error = functional.binary_cross_entropy_with_logits(
+            logits, labels, emphasis, reduction="sum"
+        )
+        total = (error + _DECAY / 2 * weight.square().sum()) / len(features)
         total.backward()
         return total
 
