@@ -1,0 +1,24 @@
+"""A class's map, from an image's segments."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from duckrabbit.explainers.ace.findings import Finding
+from duckrabbit.explainers.ace.reader import Vectors
+from duckrabbit.explainers.ace.segments import Segment
+
+
+def paint(
+    finding: Finding, found: Sequence[Segment], features: Vectors, shape: tuple[int, ...]
+) -> NDArray[np.float32]:
+    """Each pixel's mean, over the segments that hold it, of their concept's TCAV score or 0."""
+    total, depth = np.zeros((2, *shape), np.float32)
+    if finding.clusters is None:
+        return total
+    scores = {concept.cluster: concept.score for concept in finding.concepts}
+    for segment, cluster in zip(found, finding.clusters.assign(features), strict=True):
+        total[segment.window] += segment.mask * scores.get(cluster, 0.0)
+        depth[segment.window] += segment.mask
+    return total / np.maximum(depth, 1)

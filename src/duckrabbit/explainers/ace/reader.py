@@ -1,0 +1,82 @@
+"""What the model's concept layer says about an image: its segments' features, and gradients."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from duckrabbit.explainers import layers
+from duckrabbit.explainers.ace import segments
+from duckrabbit.explainers.ace.segments import Pixels, Segment
+from duckrabbit.explainers.chunks import in_chunks, is_out_of_memory
+
+Vectors = NDArray[np.float32]
+
+
+def usable_size(model: Any, image: Tensor, wanted: int) -> tuple[int, int]:
+    """The height and width to show segments at: `wanted`, if smaller and the model allows it."""
+    layer = layers.need(model, "concept_layer")
+    full = image.shape[1], image.shape[2]
+    # A transformer's position embedding belongs to one size, even where it accepts others.
+    if wanted >= min(full) or layers.activations(model, layer, image[None]).ndim == 3:
+        return full
+    try:
+        layers.activations(model, layer, image.new_zeros(1, 3, wanted, wanted))
+    except (RuntimeError, AssertionError, ValueError) as error:
+        if is_out_of_memory(error):
+            raise
+        return full
+    return wanted, wanted
+
+
+@dataclass(frozen=True)
+class Reader:
+    """No two images share a pass through the model, whose rounding may depend on the batch: a
+    last digit could move a segment from one cluster to another.
+    """
+
+    model: Any
+    device: torch.device
+    scales: Sequence[int]
+    skip_background: bool
+    size: tuple[int, int]
+
+    def segments(self, images: Sequence[Tensor]) -> Iterator[tuple[list[Segment], Vectors]]:
+        """For each image (3, H, W), its segments and their features (segments, channels)."""
+        pictures = [segments.pixels_of(image) for image in images]
+        cut = partial(segments.cut, scales=self.scales, skip_background=self.skip_background)
+        # SLIC releases the GIL, so later images are cut while the model reads this one.
+        with ThreadPoolExecutor(torch.get_num_threads()) as pool:
+            for pixels, found in zip(pictures, pool.map(cut, pictures), strict=True):
+                yield found, self._features(pixels, found)
+
+    def slopes(self, image: Tensor, targets: Sequence[int]) -> Vectors:
+        """(targets, channels): each logit's response to raising a channel at every position."""
+        layer = layers.need(self.model, "concept_layer")
+        columns = torch.tensor([targets], device=self.device)
+        _, found = layers.gradients(self.model, layer, image[None].to(self.device), columns)
+        return _vectors([self.model.reshape(slope).sum(dim=(2, 3)) for slope in found])
+
+    def _features(self, pixels: Pixels, found: Sequence[Segment]) -> Vectors:
+        layer = layers.need(self.model, "concept_layer")
+        fill = segments.pixels_of(layers.need(self.model, "mean")[0])
+        # Without segments, the image stands in to give the empty result its width.
+        whole = Segment((0, 0, *pixels.shape[1::-1]), np.ones(pixels.shape[:2], bool))
+        crops = [segments.isolate(pixels, piece, fill, self.size) for piece in found or [whole]]
+        batch = torch.from_numpy(np.stack(crops)).to(self.device).permute(0, 3, 1, 2)
+
+        def run(size: int) -> Vectors:
+            outputs = (layers.activations(self.model, layer, b / 255) for b in batch.split(size))
+            return _vectors([self.model.reshape(output).mean(dim=(2, 3)) for output in outputs])
+
+        return in_chunks(run, self.device)[: len(found)]
+
+
+def _vectors(parts: list[Tensor]) -> Vectors:
+    return torch.cat(parts).float().cpu().numpy()
