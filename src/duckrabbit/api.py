@@ -24,6 +24,8 @@ from duckrabbit.leaderboard.scores import FLAGS, Scores
 if TYPE_CHECKING:
     import torch
 
+_NAMES = ("score", *metrics.METRICS, "top_two", "seconds")
+
 
 @dataclass(frozen=True, repr=False)
 class Result:
@@ -57,9 +59,9 @@ class Result:
     @cached_property
     def summary(self) -> pd.DataFrame:
         """Means and 95% intervals: `score` over the levels that rank, the rest over all images."""
-        table = self._estimates("all")
-        table.loc["score"] = self._estimates("ranked", ["score"]).loc["score"]
-        return table.astype({"n": int, "missing": int})
+        return pd.concat(
+            [self._estimates("ranked", _NAMES[:1]), self._estimates("all", _NAMES[1:])]
+        )
 
     @cached_property
     def breakdown(self) -> pd.DataFrame:
@@ -83,8 +85,7 @@ class Result:
     def _scores(self) -> Scores:
         return Scores(self.record)
 
-    def _estimates(self, subset: str, names: Sequence[str] = ()) -> pd.DataFrame:
-        names = names or ["score", *metrics.METRICS, "top_two", "seconds"]
+    def _estimates(self, subset: str, names: Sequence[str] = _NAMES) -> pd.DataFrame:
         estimates = [self._scores.estimate(name, subset) for name in names]
         table = pd.DataFrame(estimates, pd.Index(names, name="metric"))
         return table.assign(missing=self._scores.subsets[subset].sum() - table["n"])

@@ -25,7 +25,7 @@ def typed_options(
 ) -> dict[str, Any]:
     """Check options against `target`'s parameters after the first `skip`, and convert text."""
     parameters = list(inspect.signature(target).parameters.values())
-    open_ended = any(p.kind is p.VAR_KEYWORD for p in parameters)
+    open_ended = target is not object.__init__ and any(p.kind is p.VAR_KEYWORD for p in parameters)
     named = {
         p.name: p for p in parameters[skip:] if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)
     }

@@ -29,14 +29,24 @@ def call(
     seeds = [0] * len(images) if seeds is None else [int(seed) for seed in seeds]
     _check_request(model, images, targets, seeds)
     grid = targets.long().reshape(len(images), -1)
-    if explainer.defines("explain_many"):
+    method = _most_derived(type(explainer))
+    if method == "explain_many":
         maps = _repeatably(explainer, explainer.explain_many, model, images, grid, seeds)
-    elif explainer.defines("explain"):
+    elif method == "explain":
         each = [_repeatably(explainer, explainer.explain, model, images, t, seeds) for t in grid.T]
         maps = _join(each, torch.stack, 1)
     else:
         raise UserError(f"{type(explainer).__name__} must define explain or explain_many.")
     return maps[:, 0] if targets.ndim == 1 else maps
+
+
+def _most_derived(kind: type) -> str | None:
+    """So that a subclass's `explain` is not passed over for its parent's `explain_many`."""
+    for ancestor in kind.__mro__[: kind.__mro__.index(Explainer)]:
+        for method in ("explain_many", "explain"):
+            if method in vars(ancestor):
+                return method
+    return None
 
 
 def _check_request(model: nn.Module, images: Tensor, targets: Tensor, seeds: list[int]) -> None:

@@ -86,20 +86,20 @@ class Explainer:
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:
         explainer = super().__new__(cls)
-        explainer._arguments = {}
+        arguments = vars(explainer)["_arguments"] = {}
         if cls.__init__ is not object.__init__:
             bound = inspect.signature(cls.__init__).bind_partial(explainer, *args, **kwargs)
             bound.apply_defaults()
             for key, value in list(bound.arguments.items())[1:]:
                 spread = bound.signature.parameters[key].kind is inspect.Parameter.VAR_KEYWORD
-                explainer._arguments |= value if spread else {key: value}
+                arguments.update(value if spread else {key: value})
         return explainer
 
     def explain(
         self, model: Any, images: Tensor, targets: Tensor, *args: Any, **kwargs: Any
     ) -> Any:
         """Images (N, 3, H, W) in [0, 1] and targets (N,) -> maps (N, h, w) or (N, C, h, w)."""
-        raise NotImplementedError
+        return self.explain_many(model, images, targets[:, None], *args, **kwargs)[:, 0]
 
     def explain_many(
         self, model: Any, images: Tensor, targets: Tensor, *args: Any, **kwargs: Any

@@ -29,4 +29,5 @@ class GradCAM(Explainer):
         for slope in slopes:
             recorder.gradients = [model.reshape(slope)]
             maps.append(cam.aggregate_multi_layers(cam.compute_cam_per_layer(images, None, False)))
+        recorder.activations = recorder.gradients = []  # Its finaliser cannot handle views.
         return np.stack(maps, axis=1)

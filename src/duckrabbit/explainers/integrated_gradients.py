@@ -31,7 +31,7 @@ class IntegratedGradients(Explainer):
         return 2 if device.type == "cpu" else 20
 
     def explain_many(self, model: Any, images: Tensor, targets: Tensor) -> Tensor:
-        baseline = layers.need(model, "mean").expand_as(images[:1])
+        baseline: Tensor = layers.need(model, "mean").expand_as(images[:1])
         stem, rest = model.stages() if hasattr(model, "stages") else (torch.clone, model)
         pixels = images.detach().requires_grad_()
         start, ends = stem(baseline).detach(), stem(pixels)

@@ -55,7 +55,7 @@ class Lime(Explainer):
     ) -> NDArray[np.float64]:
         def predict(batch: Tensor) -> Tensor:
             with torch.autocast(device.type, getattr(torch, self.dtype), self.dtype != "float32"):
-                logits = model(batch).float()
+                logits: Tensor = model(batch).float()
             return logits.sigmoid() if getattr(model, "multilabel", False) else logits.softmax(1)
 
         explanation = _OnDevice(device, seed).explain_instance(

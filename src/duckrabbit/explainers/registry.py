@@ -89,7 +89,6 @@ def get_explainer(
         explainer = plugin(**specs.typed_options(plugin.__init__, options, name or "It", skip=1))
     else:
         explainer = wrap(plugin, options, name)
-    explainer.name = (
-        explainer.name or name or registered_name(explainer) or type(explainer).__name__
-    )
+    name = name or registered_name(explainer) or type(explainer).__name__
+    vars(explainer)["name"] = explainer.name or name
     return explainer

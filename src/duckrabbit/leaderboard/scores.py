@@ -30,9 +30,9 @@ class Scores:
             np.isin(levels, self.ranked_levels) if self.ranked_levels else np.ones(len(rows), bool)
         )
         self.subsets = {
+            **{level: levels == level for level in self.levels},
             "all": np.ones(len(rows), bool),
             "ranked": ranked,
-            **{level: levels == level for level in self.levels},
             "sees_both": ranked & (self.columns["sees_both"] > 0),
             "uncontested": ranked & (self.columns["contested"] == 0),
         }

@@ -29,7 +29,7 @@ def weights(values: Floats, groups: Groups) -> Floats:
     """Each image's weight in a mean in which groups count equally and NaN does not count."""
     known = ~np.isnan(values)
     sizes = np.bincount(groups, known)
-    return np.asarray(known / np.maximum(sizes[groups], 1) / max(np.count_nonzero(sizes), 1))
+    return np.asarray(known / np.maximum(sizes[groups], 1) / max(int((sizes > 0).sum()), 1))
 
 
 def mean(values: Floats, groups: Groups | None = None) -> float:

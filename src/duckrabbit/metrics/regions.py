@@ -79,4 +79,5 @@ def gaze_regions(eyes: Any, gazes: Any, shape: tuple[int, ...]) -> Regions:
 
 
 def _centres(shape: tuple[int, ...]) -> tuple[Floats, Floats]:
-    return np.arange(shape[-1])[None, :] + 0.5, np.arange(shape[-2])[:, None] + 0.5
+    xs, ys = (as_floats(np.arange(size) + 0.5) for size in (shape[-1], shape[-2]))
+    return xs[None, :], ys[:, None]

@@ -157,7 +157,7 @@ def _hit(pair: Floats, regions: Regions) -> Floats:
 
 
 def _mass(pair: Floats, regions: Regions) -> Floats:
-    values = np.array(regions.areas) / pair[0].size
+    values: Floats = np.array(regions.areas) / pair[0].size
     for animal, own in enumerate(regions.pixels):
         if (peak := pair[animal].max()) > 0:
             mass = np.maximum(pair[animal], 0) / peak

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from duckrabbit import fingerprints, loading, progress, sources, specs
 from duckrabbit.benchmark.devices import choose_device
-from duckrabbit.benchmark.models import backbones, clip, imagenet, own, reference
+from duckrabbit.benchmark.models import clip, own
 from duckrabbit.benchmark.models.classifier import Classifier
 from duckrabbit.benchmark.suites import load_suite
 from duckrabbit.benchmark.suites.suite import Suite
@@ -56,12 +56,15 @@ def _named(name: str, classes: Sequence[str], suite: Suite, options: dict[str, A
     owner = f"The model {name}"
     if name == "clip":
         return clip.load(classes, **specs.typed_options(clip.load, options, owner, skip=1))
+    if name.endswith(".py") or (":" in name and not name.endswith(".safetensors")):
+        return _from_code(name, specs.typed_options(own.wrap, options, owner, skip=1))
+
+    from duckrabbit.benchmark.models import reference  # With timm, which is slow to import.
+
     shipped = {path.stem: path for path in reference.HEADS.glob("*.safetensors")}
     if name in shipped or name.endswith(".safetensors"):
         specs.typed_options(reference.load, options, owner, skip=1)
         return reference.load(shipped.get(name, Path(name)))
-    if ":" in name or name.endswith(".py"):
-        return _from_code(name, specs.typed_options(own.wrap, options, owner, skip=1))
     return _from_timm(name, suite, **specs.typed_options(_from_timm, options, owner, skip=2))
 
 
@@ -76,7 +79,8 @@ def _from_code(reference: str, options: dict[str, Any]) -> Classifier:
     if isinstance(network, Classifier):
         model = network
     else:
-        model = own.wrap(network, **{"name": name} | options)
+        options.setdefault("name", name)
+        model = own.wrap(network, **options)
     model.source = sources.Source.of(module, imported).fingerprint
     return model
 
@@ -84,6 +88,8 @@ def _from_code(reference: str, options: dict[str, Any]) -> Classifier:
 def _from_timm(
     name: str, suite: Suite, labels: Path | None = None, training_size: PositiveInt = 2000
 ) -> Classifier:
+    from duckrabbit.benchmark.models import backbones, imagenet, reference
+
     name = backbones.full_name(name)
     if labels is not None:
         return imagenet.load(name, labels)

@@ -7,7 +7,7 @@ import timm
 import torch
 from torch import Tensor, nn
 
-from duckrabbit.benchmark.models.classifier import Classifier
+from duckrabbit.benchmark.models.classifier import Classifier, preprocessing
 from duckrabbit.errors import UserError, suggestion
 
 
@@ -37,13 +37,6 @@ def download(name: str, **settings: Any) -> Any:
             f"The weights of timm/{name} are not cached and could not be downloaded from "
             f"huggingface.co: {error}"
         ) from None
-
-
-def preprocessing(network: Any) -> dict[str, Any]:
-    """The Classifier settings that a timm network was trained with."""
-    config = network.pretrained_cfg
-    settings = {key: config[key] for key in ("mean", "std", "interpolation")}
-    return settings | {"input_size": config["input_size"][-1]}
 
 
 def classifier(network: nn.Module, classes: Sequence[str], **settings: Any) -> Classifier:

@@ -16,6 +16,13 @@ IMAGENET_MEAN = (0.485, 0.456, 0.406)
 Stage = Callable[[Tensor], Tensor]
 
 
+def preprocessing(network: Any) -> dict[str, Any]:
+    """The Classifier settings that a timm network was trained with."""
+    config = network.pretrained_cfg
+    settings = {key: config[key] for key in ("mean", "std", "interpolation")}
+    return settings | {"input_size": config["input_size"][-1]}
+
+
 class Classifier(nn.Module):
     """Takes (N, 3, H, W) pixels in [0, 1] to logits. Frozen, in eval mode, and open to hooks.
 
@@ -94,7 +101,9 @@ class Classifier(nn.Module):
 
         def rest(values: Tensor) -> Tensor:
             output: Tensor = body(values)
-            return output if self.head is None else self.head(output)
+            if self.head is not None:
+                output = self.head(output)
+            return output
 
         return first, rest
 

@@ -8,8 +8,7 @@ import torch
 from pydantic import BeforeValidator, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
-from duckrabbit.benchmark.models.backbones import preprocessing
-from duckrabbit.benchmark.models.classifier import Classifier
+from duckrabbit.benchmark.models.classifier import Classifier, preprocessing
 from duckrabbit.errors import UserError
 
 _Commas = BeforeValidator(
@@ -89,7 +88,7 @@ def _normalisation(
 
 
 def _classes(module: nn.Module, classes: list[str] | None) -> list[str]:
-    names = list(classes or getattr(module, "classes", ()))
+    names = list(getattr(module, "classes", ()) if classes is None else classes)
     if not names:
         raise UserError(
             "The model's class names are not known. Give it a `classes` attribute, or pass "

@@ -21,7 +21,9 @@ def fit_head(
     extractor: Classifier, samples: Sequence[Sample], classes: Sequence[str]
 ) -> dict[str, Tensor]:
     """The `weight` and `bias` of a linear layer on the output of `extractor`."""
-    features, labels, emphasis = [], [], []
+    features: list[Tensor] = []
+    labels: list[Tensor] = []
+    emphasis: list[float] = []
     with progress.bar(f"Fitting a head on {extractor.name}", len(samples)) as advance:
         for start in range(0, len(samples), _BATCH):
             batch = list(samples[start : start + _BATCH])

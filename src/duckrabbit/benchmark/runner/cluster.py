@@ -3,6 +3,7 @@
 import copy
 import math
 import os
+import secrets
 import tempfile
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Future
@@ -27,12 +28,15 @@ def cluster(count: int | None, address: str | None, device: str | None) -> Itera
     if device and ":" in device:
         raise UserError("Ray gives each worker its GPU. Choose GPUs with CUDA_VISIBLE_DEVICES.")
     home = {} if address else {"HOME": str(Path.home())}
-    with tempfile.TemporaryDirectory() as folder:
-        with _environment({} if address else private_environment(Path(folder))):
-            ray = _connect(address)
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        _environment({} if address else private_environment(Path(folder))),
+    ):
+        ray = _connect(address)
+        os.environ.update(home)
         try:
             nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
-            resources = _share(nodes, count, device)
+            resources = share(nodes, count, device)
             count = int(resources.pop("count"))
             variables = home | {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
             options = resources | {"runtime_env": {"env_vars": variables}}
@@ -42,12 +46,14 @@ def cluster(count: int | None, address: str | None, device: str | None) -> Itera
 
 
 def private_environment(home: Path) -> dict[str, str]:
-    """Variables under which a Ray cluster stays on loopback and reports to no one."""
+    """Variables under which a Ray cluster stays on loopback, admits only us, and reports to no one."""
     # Without this file in its home, Ray asks cloud metadata addresses where it is running, even
     # with usage reporting off.
     (home / "ray_bootstrap_config.yaml").write_text("{}")
     return {
         "HOME": str(home),
+        "RAY_AUTH_MODE": "token",
+        "RAY_AUTH_TOKEN": secrets.token_hex(32),
         "RAY_USAGE_STATS_ENABLED": "0",
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
     }
@@ -64,12 +70,12 @@ def _connect(address: str | None) -> Any:
             logging_level="error",
             **{} if address else {"include_dashboard": False},
         )
-    except (ConnectionError, ValueError) as error:
-        raise UserError(f"No Ray cluster answers at {address}: {error}") from None
+    except (ConnectionError, ValueError, ray.exceptions.RayError) as error:
+        raise UserError(f"Ray cannot be used at {address or 'this machine'}: {error}") from None
     return ray
 
 
-def _share(nodes: list[dict[str, float]], count: int | None, device: str | None) -> dict[str, Any]:
+def share(nodes: list[dict[str, float]], count: int | None, device: str | None) -> dict[str, Any]:
     """Each worker's resources. Asking for more than there is would wait for ever."""
     with_gpus = [node for node in nodes if node.get("GPU")] if device != "cpu" else []
     nodes = with_gpus or [node for node in nodes if node.get("CPU")]
@@ -93,7 +99,7 @@ def _environment(variables: Mapping[str, str]) -> Iterator[None]:
         yield
     finally:
         for name in variables:
-            del os.environ[name]
+            os.environ.pop(name, None)
         os.environ.update(before)
 
 
@@ -103,18 +109,13 @@ class Actor:
     def __init__(self, ray: Any, options: dict[str, Any]) -> None:
         self._ray, self._options = ray, options
         self._actor: Any = None
-        self._sent: set[Any] = set()
+        self._sent: set[str] = set()
 
     def submit(self, job: Job, method: str, *arguments: Any) -> Future[Any]:
         if self._actor is None:
             self._actor = self._ray.remote(_Remote).options(**self._options).remote()
-        # A plugin's source and a fit's files go to each process once.
-        source = {} if job.token in self._sent else _source_of(job)
+        source = {} if job.token in self._sent else source_of(job)
         self._sent.add(job.token)
-        if method == "score":
-            fit = job.token, arguments[0].fold
-            arguments = arguments[:1] if fit in self._sent else arguments
-            self._sent.add(fit)
         future: Future[Any] = self._actor.call.remote(job, source, method, *arguments).future()
         return future
 
@@ -128,7 +129,7 @@ class Actor:
             self._actor, self._sent = None, set()
 
 
-def _source_of(job: Job) -> dict[str, bytes]:
+def source_of(job: Job) -> dict[str, bytes]:
     """A file plugin, and the modules beside or below it that it imports."""
     path = loading.file_of(reference_of(job.explainer))
     if path is None:

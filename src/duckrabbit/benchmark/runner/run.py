@@ -1,7 +1,7 @@
 """Driving one job to a result, through whatever its plugin does on the way."""
 
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import nullcontext
@@ -12,7 +12,7 @@ from typing import Any
 from duckrabbit import progress
 from duckrabbit.benchmark.record import Failure, Fit, Record, Row
 from duckrabbit.benchmark.runner import failures
-from duckrabbit.benchmark.runner.job import Batch, Fitted, Job, Plan, Scored
+from duckrabbit.benchmark.runner.job import Fitted, Job, Plan, Scored
 from duckrabbit.benchmark.runner.journal import Journal, Maps, locked
 from duckrabbit.benchmark.runner.workers import Worker
 from duckrabbit.errors import PluginError, UserError
@@ -85,6 +85,7 @@ class _Run:
         self.gallery: bytes | None = None
         self.reusable = True
         self.given_up = False
+        self.deaths: Counter[int] = Counter()
         self.size = max(len(batch.indices) for batch in plan.batches)
 
     def complete(self, force: bool) -> Outcome:
@@ -129,40 +130,48 @@ class _Run:
             if batch.fold == fold
         )
         waiting, idle = deque(filter(None, left)), list(self.workers)
+        ready: set[Worker] = set()
         running: dict[Future[Any], tuple[Worker, tuple[int, ...], float]] = {}
-        deaths: dict[tuple[int, ...], int] = {}
         while running or (waiting and not self.given_up):
             while idle and waiting and not self.given_up:
-                worker, indices, start = idle.pop(0), waiting.popleft(), time.monotonic()
+                worker, indices = idle.pop(0), waiting.popleft()
                 if len(indices) > self.size:
                     waiting.appendleft(indices[self.size :])
                     indices = indices[: self.size]
-                future = worker.submit(self.job, "score", Batch(fold, indices), files)
-                running[future] = worker, indices, start
+                # Starting up is a call of its own, so that its time is not held against a batch.
+                call = ("score", indices) if worker in ready else ("prepare", fold, files)
+                start = time.monotonic()
+                running[worker.submit(self.job, *call)] = worker, indices, start
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 worker, indices, start = running.pop(future)
                 idle.append(worker)
-                limit = self.job.time_limit * len(indices)
+                limit = (
+                    self.job.time_limit * len(indices)
+                    if worker in ready
+                    else self.job.fit_time_limit
+                )
                 answer = _answer(worker, future, time.monotonic() - start, limit)
                 if isinstance(answer, Scored):
                     self._keep(answer)
                     advance(len(answer.rows) + len(answer.failures))
                     continue
-                deaths[indices] = deaths.get(indices, 0) + 1
-                if (
-                    answer.kind != "crash"
-                    or (len(indices) == 1 and len(deaths) > 1)
-                    or deaths[indices] > 2
-                ):
-                    self._give_up(answer, self.plan.ids[indices[0]])
-                    continue
-                # Once may be the machine. Twice may be the system killing it for its memory.
-                if len(deaths) > 1 or deaths[indices] > 1:
-                    self.size = max(1, len(indices) // 2)
                 waiting.appendleft(indices)
-                progress.console().print(
-                    f"{self.label}: a worker died; trying again, {self.size} at a time"
-                )
+                if isinstance(answer, Failure):
+                    ready.discard(worker)
+                    self._recover(answer, indices)
+                else:
+                    ready.add(worker)
+
+    def _recover(self, failure: Failure, indices: tuple[int, ...]) -> None:
+        """One death may be the machine's fault, and a second the batch's need for memory."""
+        self.deaths[indices[0]] += 1
+        again = self.deaths[indices[0]] > 1
+        if failure.kind != "crash" or (again and len(indices) == 1):
+            self._give_up(failure, self.plan.ids[indices[0]])
+            return
+        if again:
+            self.size = len(indices) // 2
+        progress.console().print(f"{self.label}: a worker died; going on in batches of {self.size}")
 
     def _keep(self, scored: Scored) -> None:
         if scored.work != self.plan.work:

@@ -120,12 +120,14 @@ class Session:
             fit, gallery, {path.name: path.read_bytes() for path in saved}, self._untracked
         )
 
-    def score(self, batch: Batch, files: dict[str, bytes] | None = None) -> Scored:
-        """`files` are the store of this fold's fit, if another machine made it."""
-        if self.plugin.info.fits and self._fold != batch.fold:
-            self.learn(batch.fold, bool(files), files)
+    def prepare(self, fold: int, files: dict[str, bytes]) -> None:
+        """Get ready to score a fold. `files` are its fit's store, if another machine made it."""
+        if self.plugin.info.fits and self._fold != fold:
+            self.learn(fold, files=files)
+
+    def score(self, indices: Sequence[int]) -> Scored:
         scored = Scored(self.work)
-        self._score(batch.indices, scored)
+        self._score(indices, scored)
         scored.untracked = self._untracked
         return scored
 
@@ -168,8 +170,9 @@ class Session:
                             np.float32
                         )
                 return
-            gc.collect()
-            torch.cuda.empty_cache()
+            if self._size < len(indices):
+                gc.collect()
+                torch.cuda.empty_cache()
         for half in (indices[: len(indices) // 2], indices[len(indices) // 2 :]):
             if len(scored.failures) < failures.MOST:
                 self._score(half, scored)

@@ -1,0 +1,194 @@
+"""Time each method beside its library's documented call: same model, device and images.
+
+    python perf/compare.py [--device cuda] [--model SPEC] [--only gradcam ...]
+
+Prints a Markdown table of milliseconds an image, for both classes. Each library gets the quickest
+of several batch sizes.
+"""
+
+import argparse
+import contextlib
+import copy
+import io
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import torch
+
+import duckrabbit
+from duckrabbit import metrics
+from duckrabbit.benchmark.devices import choose_device, describe
+from duckrabbit.benchmark.inputs import Resized, batch_of
+
+
+class Bench:
+    def __init__(self, device: torch.device, spec: str | None) -> None:
+        self.device, self.spec = device, spec
+        self.scale = 1 if device.type == "cpu" else 8
+        self.suite = duckrabbit.load_suite("photos,seed=1")
+        self.model = duckrabbit.load_model(spec, self.suite).to(device)
+        self.samples = [Resized.of(sample, self.model) for sample in self.suite[: 30 * self.scale]]
+        self.images = batch_of([sample.pixels for sample in self.samples], device)
+        indices = [[self.suite.classes.index(name) for name in s.labels] for s in self.samples]
+        self.targets = torch.tensor(indices, device=device)
+        # What a user would hand to a library: the bare network, and normalised images.
+        parts = copy.deepcopy((self.model.network, self.model.head))
+        self.network = torch.nn.Sequential(*parts).requires_grad_().eval()
+        self.layer = parts[0].get_submodule(self.model._layers["spatial_layer"])
+
+    def normalised(self, images: torch.Tensor) -> torch.Tensor:
+        return (images - self.model.mean) / self.model.std
+
+    def time(self, work: Callable[..., Any], count: int, batch: int, repeats: int = 3) -> float:
+        """The quickest of some passes over `count` images, in milliseconds an image."""
+        times = []
+        for _ in range(repeats):
+            start = time.perf_counter()
+            for pair in zip(
+                self.images[:count].split(batch), self.targets[:count].split(batch), strict=True
+            ):
+                work(*pair)
+            if self.device.type != "cpu":
+                torch.accelerator.synchronize()
+            times.append(time.perf_counter() - start)
+        return 1000 * min(times) / count
+
+    def ours(self, spec: Any, count: int, repeats: int = 3) -> float:
+        explainer = duckrabbit.get_explainer(spec)
+        batch = explainer.batch_size(self.device)
+        return self.time(lambda x, t: explainer(self.model, x, t).cpu(), count, batch, repeats)
+
+    def forward(self) -> float:
+        with torch.no_grad():
+            count = len(self.images)
+            return self.time(lambda x, t: self.model(x), count, 10 if self.scale == 1 else count)
+
+
+def gradcam(bench: Bench) -> tuple[float, float]:
+    from pytorch_grad_cam import GradCAM
+    from pytorch_grad_cam.utils.model_targets import ClassifierOutputTarget
+
+    def library(images: torch.Tensor, targets: torch.Tensor) -> None:
+        for column in targets.T.tolist():
+            cam(bench.normalised(images), [ClassifierOutputTarget(target) for target in column])
+
+    count = 16 * bench.scale
+    with GradCAM(bench.network, [bench.layer], lambda x: bench.model.reshape(x).clone()) as cam:
+        theirs = min(bench.time(library, count, n * bench.scale, 2) for n in (4, 8, 16))
+    return theirs, bench.ours("gradcam", count)
+
+
+def integrated_gradients(bench: Bench) -> tuple[float, float]:
+    from captum.attr import IntegratedGradients
+
+    def library(size: int) -> float:
+        def work(images: torch.Tensor, targets: torch.Tensor) -> None:
+            for column in targets.T:
+                IntegratedGradients(bench.network).attribute(
+                    bench.normalised(images), target=column, n_steps=50, internal_batch_size=size
+                )
+
+        return bench.time(work, bench.scale, bench.scale, 2)
+
+    theirs = min(library(size * bench.scale) for size in (5, 10, 50))
+    return theirs, bench.ours("integrated-gradients", 2 * bench.scale, 2)
+
+
+def lime(bench: Bench) -> tuple[float, float]:
+    from lime.lime_image import LimeImageExplainer
+
+    @torch.no_grad()
+    def predict(pictures: np.ndarray) -> np.ndarray:
+        batch = torch.from_numpy(pictures).to(bench.device).permute(0, 3, 1, 2).contiguous()
+        return bench.network(bench.normalised(batch.float())).sigmoid().cpu().numpy()
+
+    def library(size: int) -> float:
+        def work(images: torch.Tensor, targets: torch.Tensor) -> None:
+            picture = images[0].permute(1, 2, 0).cpu().double().numpy()
+            with contextlib.redirect_stderr(io.StringIO()):
+                LimeImageExplainer(random_state=0).explain_instance(
+                    picture, predict, targets[0].tolist(), top_labels=None, batch_size=size
+                )
+
+        return bench.time(work, 1, 1, 1)
+
+    theirs = min(library(size) for size in ((10, 25) if bench.scale == 1 else (100, 250)))
+    return theirs, bench.ours("lime", 2 * bench.scale**2, 1)
+
+
+def scores(bench: Bench) -> tuple[float, float]:
+    import quantus
+
+    count = 30
+    maps = (
+        duckrabbit.get_explainer("gradcam")(
+            bench.model, bench.images[:count], bench.targets[:count]
+        )
+        .cpu()
+        .numpy()
+    )
+    boxes = np.stack([sample.boxes for sample in bench.samples[:count]])
+    flat = 2 * count, 1, *maps.shape[2:]
+    batch = {
+        "model": None,
+        "x_batch": bench.images[:count].repeat_interleave(2, 0).cpu().numpy(),
+        "y_batch": bench.targets[:count].flatten().cpu().numpy(),
+        "a_batch": maps.reshape(flat),
+        "s_batch": np.reshape([metrics.box_regions(b, flat).pixels for b in boxes], flat) * 1.0,
+    }
+    theirs = quantus.PointingGame, quantus.RelevanceMassAccuracy, quantus.RelevanceRankAccuracy
+    ours = metrics.box_hit, metrics.box_mass, metrics.separation
+    return (
+        bench.time(lambda *_: [m(disable_warnings=True)(**batch) for m in theirs], count, count),
+        bench.time(lambda *_: [score(maps, boxes) for score in ours], count, count),
+    )
+
+
+def captum_plugin(bench: Bench) -> tuple[float, float]:
+    """One function, called by hand on the bare network and then by `evaluate`."""
+    from captum.attr import InputXGradient
+
+    def explain(model: Any, images: torch.Tensor, targets: torch.Tensor) -> Any:
+        return InputXGradient(model).attribute(images.requires_grad_(), target=targets)
+
+    def outside(images: torch.Tensor, targets: torch.Tensor) -> None:
+        for column in targets.T:
+            explain(bench.network, bench.normalised(images), column)
+
+    count = 24 * bench.scale
+    theirs = min(bench.time(outside, count, size * bench.scale, 2) for size in (4, 8))
+    runs = [
+        duckrabbit.evaluate(explain, bench.suite, bench.model, count, bench.device)
+        for _ in range(2)
+    ]
+    return theirs, 1000 * min(run.scores["seconds"].mean() for run in runs)
+
+
+WORK = {
+    "gradcam": ("Grad-CAM", gradcam),
+    "integrated-gradients": ("Integrated Gradients, 50 steps", integrated_gradients),
+    "lime": ("LIME, 1,000 samples", lime),
+    "scores": ("Pointing, mass and rank scores (Quantus)", scores),
+    "plugin": ("A Captum plugin (Input x Gradient)", captum_plugin),
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--device")
+    parser.add_argument("--model")
+    parser.add_argument("--only", nargs="+", choices=WORK, default=list(WORK))
+    arguments = parser.parse_args()
+    bench = Bench(choose_device(arguments.device), arguments.model)
+    print(f"{bench.model.name} on {describe(bench.device)}, torch {torch.__version__}")
+    print(f"One bare forward pass: {bench.forward():.2f} ms\n")
+    print("| Work | Library | duckrabbit | Ratio |\n|---|--:|--:|--:|")
+    for title, work in (WORK[name] for name in arguments.only):
+        theirs, ours = work(bench)
+        print(f"| {title} | {theirs:,.1f} | {ours:,.1f} | {theirs / ours:.1f}x |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

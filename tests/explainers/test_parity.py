@@ -1,0 +1,88 @@
+"""Each built-in method against its library's own documented call."""
+
+import numpy as np
+import pytest
+import timm
+import torch
+
+import duckrabbit
+from duckrabbit.benchmark.inputs import batch_of
+
+
+@pytest.fixture(scope="module")
+def case(drawn, reference):
+    samples = [drawn[1], drawn[2]]
+    targets = [[drawn.classes.index(a.label) for a in sample.animals] for sample in samples]
+    return batch_of([np.asarray(sample.image) for sample in samples]), torch.tensor(targets)
+
+
+def plain(model):
+    """The same function, as a user would assemble it, on none of our fast paths."""
+    network = timm.create_model("resnet18", num_classes=len(model.classes)).eval()
+    head = {f"fc.{key}": value for key, value in model.head.state_dict().items()}
+    network.load_state_dict(model.network.state_dict() | head)
+    return network, lambda images: (images - model.mean) / model.std
+
+
+def test_gradcam(reference, case):
+    from pytorch_grad_cam import GradCAM
+    from pytorch_grad_cam.utils.model_targets import ClassifierOutputTarget
+
+    images, targets = case
+    network, normalise = plain(reference)
+    ours = duckrabbit.get_explainer("gradcam")(reference, images, targets)
+    with GradCAM(network, [network.layer4]) as cam:
+        for column in (0, 1):
+            theirs = cam(normalise(images), [ClassifierOutputTarget(t) for t in targets[:, column]])
+            np.testing.assert_allclose(ours[:, column], theirs, atol=1e-4)
+
+
+def test_integrated_gradients(reference, case):
+    from captum.attr import IntegratedGradients
+
+    images, targets = (part[:1] for part in case)
+    network, normalise = plain(reference)
+    ours = duckrabbit.get_explainer("integrated-gradients")(reference, images, targets)
+    for column in (0, 1):
+        theirs = (
+            IntegratedGradients(network)
+            .attribute(
+                normalise(images), target=targets[:, column], n_steps=50, internal_batch_size=10
+            )
+            .sum(dim=1)
+        )
+        assert (ours[:, column] - theirs).norm() < 0.005 * theirs.norm()
+    # The ink keeps its attribution, as it would not from a black baseline.
+    ink = images[0].amax(dim=0) < 0.15
+    assert ours[0, 0][ink].abs().mean() > ours[0, 0].abs().mean()
+
+
+@pytest.mark.parametrize("multilabel", [True, False])
+def test_lime(drawn, case, multilabel):
+    from lime.lime_image import LimeImageExplainer
+
+    torch.manual_seed(0)
+    layers = torch.nn.Conv2d(3, 8, 8, 8), torch.nn.Tanh(), torch.nn.Flatten()
+    network = torch.nn.Sequential(*layers, torch.nn.Linear(8 * 12 * 12, 12))
+    model = duckrabbit.load_model(
+        network, drawn, classes=drawn.classes, input_size=96, multilabel=multilabel
+    )
+    image = torch.nn.functional.interpolate(case[0][:1], 96, mode="area")
+    unlikely = network(image)[0].argsort()[:2].tolist()
+
+    def predict(pictures):
+        logits = network(torch.tensor(pictures).float().permute(0, 3, 1, 2)).detach()
+        return (logits.sigmoid() if multilabel else logits.softmax(1)).numpy()
+
+    theirs = LimeImageExplainer(random_state=5).explain_instance(
+        image[0].permute(1, 2, 0).double().numpy(),
+        predict,
+        unlikely,
+        top_labels=None,
+        num_samples=1000,
+    )
+    ours = duckrabbit.get_explainer("lime")(model, image, [unlikely], seeds=[5])
+    for column, target in enumerate(unlikely):
+        expected = np.vectorize(dict(theirs.local_exp[target]).get)(theirs.segments)
+        assert len(np.unique(expected)) > 3
+        np.testing.assert_allclose(ours[0, column], expected, atol=1e-3 * np.abs(expected).max())
