@@ -35,6 +35,7 @@ class ACE(Explainer):
     docs/ace.md describes the options, and the departures from the paper.
     """
 
+    training_size: Count | None = None
     discovery_images: Count = 40
     scoring_images: Count = 40
     scales: Scales = (15, 50, 80)
@@ -45,11 +46,10 @@ class ACE(Explainer):
     random_sets: Count = 20
     alpha: Annotated[float, Field(gt=0, lt=1)] = 0.05
     preview_options: ClassVar = {
-        "discovery_images": 12,
-        "scoring_images": 12,
-        "scales": (15,),
-        "min_segments": 5,
-        "random_sets": 10,
+        "training_size": 192,
+        "scales": (15, 50),
+        "min_segments": 10,
+        "random_sets": 5,
     }
 
     def __post_init__(self) -> None:

@@ -14,11 +14,12 @@ def paint(
     finding: Finding, found: Sequence[Segment], features: Vectors, shape: tuple[int, ...]
 ) -> NDArray[np.float32]:
     """Each pixel's mean, over the segments that hold it, of their concept's TCAV score or 0."""
-    total, depth = np.zeros((2, *shape), np.float32)
+    total, depth = np.zeros(shape, np.float32), np.zeros(shape, np.float32)
     if finding.clusters is None:
         return total
     scores = {concept.cluster: concept.score for concept in finding.concepts}
     for segment, cluster in zip(found, finding.clusters.assign(features), strict=True):
         total[segment.window] += segment.mask * scores.get(cluster, 0.0)
         depth[segment.window] += segment.mask
-    return total / np.maximum(depth, 1)
+    total /= np.maximum(depth, 1)
+    return total

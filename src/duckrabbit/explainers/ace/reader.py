@@ -66,9 +66,9 @@ class Reader:
     def _features(self, pixels: Pixels, found: Sequence[Segment]) -> Vectors:
         layer = layers.need(self.model, "concept_layer")
         fill = segments.pixels_of(layers.need(self.model, "mean")[0])
-        # Without segments, the image stands in to give the empty result its width.
-        whole = Segment((0, 0, *pixels.shape[1::-1]), np.ones(pixels.shape[:2], bool))
-        crops = [segments.isolate(pixels, piece, fill, self.size) for piece in found or [whole]]
+        # Without segments, one pixel stands in to give the empty result its width.
+        speck = Segment((0, 0, 1, 1), np.ones((1, 1), bool))
+        crops = [segments.isolate(pixels, piece, fill, self.size) for piece in found or [speck]]
         batch = torch.from_numpy(np.stack(crops)).to(self.device).permute(0, 3, 1, 2)
 
         def run(size: int) -> Vectors:
