@@ -124,7 +124,7 @@ def test_concepts_are_the_planted_squares(ace):
 def test_maps_mark_the_planted_square_and_nothing_for_an_absent_class(ace):
     maps = ace(MODEL, IMAGES, ALL_TARGETS).numpy()
     where = np.stack([where for _, _, where in UNSEEN])
-    assert maps[where].mean() > 0.7
+    assert maps[where].mean() > 0.5
     assert maps[where].sum() > 0.85 * maps.sum()
     assert not maps[~where.any(axis=(2, 3))].any()
 

@@ -40,18 +40,21 @@ def survey(reader: Reader, training: Training, wanted: tuple[int, int]) -> list[
     quota = np.array(wanted)[:, None]
     counts = np.zeros((2, len(training.classes)), int)
     seen: list[Seen] = []
-    with progress.bar("ace: class images", sum(wanted) * len(training.classes)) as advance:
+    shown = 0
+    with progress.bar("ace: images, %", 100) as advance:
         for name, start in _blocks(training):
             if (counts >= quota).all():
                 break
-            before = np.minimum(counts, quota).sum()
             if (saved := training.store.load(name)) is None:
                 saved = _read(reader, training, order[start : start + _BLOCK], counts, wanted)
                 training.store.save(name, saved)
             for image in _restore(saved):
                 counts[int(image.held_out), image.labels] += 1
                 seen.append(image)
-            advance(int(np.minimum(counts, quota).sum() - before))
+            # It ends when the classes are full or the images run out, whichever comes first.
+            done = max((counts / quota).clip(max=1).mean(), min(1, (start + _BLOCK) / len(order)))
+            advance(int(100 * done) - shown)
+            shown = int(100 * done)
     return seen
 
 
