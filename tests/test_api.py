@@ -282,3 +282,32 @@ def test_the_readmes_plugin_runs(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "path", [*sys.path])
     result = duckrabbit.evaluate(f"{tmp_path}/my_method.py:explain", limit=2)
     assert result.complete and result.scores["distinctiveness"].min() > 0
+
+
+def test_a_pretrained_own_model_is_marked_and_in_eval_mode(evaluate):
+    class Pretrained(duckrabbit.Explainer):
+        def __init__(self):
+            self.own_model = toys.Colours()
+
+        def explain(self, model, images, targets):
+            assert model is self.own_model and not model.training
+            return images
+
+    assert evaluate(Pretrained()).record.own_model
+
+
+def test_two_plugins_each_get_their_own_helper(evaluate, tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    for folder, sign in (("a", 1), ("b", -1)):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "sign_helper.py").write_text(f"SIGN = {sign}")
+        (tmp_path / folder / "method.py").write_text(
+            "import toys\nfrom sign_helper import SIGN\n"
+            "explain = lambda model, x, t: SIGN * toys.own_colour(model, x, t)"
+        )
+    hits = [evaluate(f"{tmp_path}/{f}/method.py:explain").scores["box_hit"].mean() for f in "aba"]
+    assert hits == [1, 0, 1]
+
+
+def test_a_built_in_passed_as_an_object_is_never_reused():
+    assert duckrabbit.evaluate(duckrabbit.get_explainer("edges"), limit=1).record.run.key is None

@@ -8,6 +8,10 @@ class UserError(ValueError):
     """A mistake in what was asked for. The message names the cause and the fix."""
 
 
+class SpecError(UserError):
+    """A mistake in naming one explainer or its options. The others can still run."""
+
+
 class PluginError(RuntimeError):
     """An explainer broke the contract, hung or killed its process."""
 

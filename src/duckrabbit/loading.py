@@ -10,6 +10,7 @@ from duckrabbit import fingerprints
 from duckrabbit.errors import UserError, suggestion
 
 _LIBRARIES = ("captum", "duckrabbit", "lime", "open_clip", "pytorch_grad_cam", "quantus", "timm")
+_searched: set[Path] = set()
 
 
 def file_of(reference: str) -> Path | None:
@@ -63,8 +64,15 @@ def _import(name: str) -> ModuleType:
 
 
 def _search(folder: Path) -> None:
-    # First, as for a script, so that a helper beside the plugin wins over an installed namesake;
-    # but last where the folder has a file, such as lime.py, that would hide a library we need.
-    if str(folder) not in sys.path:
-        hides = any((folder / f"{name}.py").exists() for name in _LIBRARIES)
-        sys.path.insert(len(sys.path) if hides else 0, str(folder))
+    """Let code in `folder` import the helpers beside it, and not another plugin's namesakes."""
+    for name, module in list(sys.modules.items()):
+        top = name.partition(".")[0]
+        file = getattr(module, "__dict__", {}).get("__file__") or ""
+        theirs = any(file.startswith(str(other / top)) for other in _searched - {folder})
+        if theirs and ((folder / f"{top}.py").exists() or (folder / top / "__init__.py").exists()):
+            del sys.modules[name]
+    _searched.add(folder)
+    # First, as for a script; but last where a file such as lime.py would hide a library we need.
+    hides = any((folder / f"{name}.py").exists() for name in _LIBRARIES)
+    rest = [entry for entry in sys.path if entry != str(folder)]
+    sys.path[:] = [*rest, str(folder)] if hides else [str(folder), *rest]

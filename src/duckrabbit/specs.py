@@ -1,8 +1,10 @@
 """The `NAME,option=value` syntax that names suites, models and explainers."""
 
+import ast
 import inspect
 import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any
 
 import pydantic
@@ -35,24 +37,34 @@ def typed_options(
             hint = suggestion(key, named) if named else "It takes none."
             raise UserError(f"{owner} has no option {key!r}. {hint}")
         try:
-            typed[key] = _convert(value, named.get(key))
+            typed[key] = _convert(value, named.get(key), target)
         except pydantic.ValidationError as error:
             reason = error.errors()[0]["msg"]
             raise UserError(f"{owner}: option {key}={value!r} is not valid. {reason}.") from None
     return typed
 
 
-def _convert(value: Any, parameter: inspect.Parameter | None) -> Any:
-    if parameter is not None and not (
-        parameter.annotation is parameter.empty or isinstance(parameter.annotation, str)
-    ):
+def _convert(value: Any, parameter: inspect.Parameter | None, target: Callable[..., Any]) -> Any:
+    kind = Any if parameter is None else _type_of(parameter, target)
+    if kind is not Any:
         config = pydantic.ConfigDict(arbitrary_types_allowed=True)
-        adapter = pydantic.TypeAdapter(tuple[parameter.annotation], config=config)  # type: ignore[name-defined]
+        adapter = pydantic.TypeAdapter(tuple[kind], config=config)  # type: ignore[valid-type]
         return adapter.validate_python((value,))[0]
     if not isinstance(value, str):
         return value
-    spelling = {"True": "true", "False": "false", "None": "null"}.get(value, value)
     try:
-        return pydantic.TypeAdapter(Any).validate_json(spelling)
-    except pydantic.ValidationError:
+        return ast.literal_eval(value.title() if value in ("true", "false", "none") else value)
+    except (ValueError, SyntaxError):
         return value
+
+
+def _type_of(parameter: inspect.Parameter, target: Callable[..., Any]) -> Any:
+    """Its annotation; failing that the type of a default that is a flag or text; or else Any."""
+    if isinstance(parameter.annotation, str):
+        # Postponed annotations are text, and may name what only a type checker imports.
+        with suppress(NameError):
+            function = inspect.unwrap(getattr(target, "func", target))
+            return eval(parameter.annotation, getattr(function, "__globals__", {}))
+    elif parameter.annotation is not parameter.empty:
+        return parameter.annotation
+    return type(parameter.default) if isinstance(parameter.default, bool | str) else Any

@@ -21,8 +21,10 @@ def unaccelerated(model, images):
 
 def test_the_fast_route_gives_the_networks_logits_and_gradients(reference):
     images = IMAGES.clone().requires_grad_()
-    assert reference.stages()[0](images).shape[1] == 64
-    fast, slow = reference(images), unaccelerated(reference, images)
+    first, rest = reference.stages()
+    fast, slow = rest(first(images)), unaccelerated(reference, images)
+    assert first(images).shape[1] == 64
+    torch.testing.assert_close(reference(images), slow, atol=1e-3, rtol=1e-4)
     torch.testing.assert_close(fast, slow, atol=1e-3, rtol=1e-4)
     ours, theirs = (torch.autograd.grad(logits[:, 0].sum(), images)[0] for logits in (fast, slow))
     assert ours.is_contiguous()
@@ -38,6 +40,7 @@ def test_the_fast_route_gives_the_networks_logits_and_gradients(reference):
         lambda net: setattr(net.layer3[1], "act1", nn.Tanh()),
         lambda net: setattr(net.layer4[0].bn1, "forward", lambda x: x),
         lambda net: net.train(),
+        lambda net: setattr(net, "forward_features", lambda x: x.new_ones(len(x), 512, 1, 1)),
     ],
 )
 def test_the_fast_route_never_hides_a_plugins_change(reference, change):
@@ -47,6 +50,16 @@ def test_the_fast_route_never_hides_a_plugins_change(reference, change):
     assert (model(IMAGES) - before).abs().max() > 0.1
     torch.testing.assert_close(model(IMAGES), unaccelerated(model, IMAGES), atol=2e-3, rtol=1e-3)
     torch.testing.assert_close(reference(IMAGES), before)
+
+
+def test_a_replaced_network_or_a_patched_relu_takes_effect(reference, monkeypatch):
+    model = copy.deepcopy(reference)
+    model(IMAGES)
+    model.network = copy.deepcopy(model.network)
+    model.network.bn1.bias.data += 1
+    torch.testing.assert_close(model(IMAGES), unaccelerated(model, IMAGES))
+    monkeypatch.setattr(nn.functional, "relu", lambda x, inplace=False: x.tanh())
+    torch.testing.assert_close(reference(IMAGES), unaccelerated(reference, IMAGES))
 
 
 @pytest.mark.parametrize("method", ["DeepLift", "GuidedBackprop", "LRP"])
@@ -142,6 +155,7 @@ def test_a_module_is_copied_and_put_in_the_suites_order(squares):
         ("resnet18-drawn", {}, "lacks the labels 'red', 'green', 'blue'"),
         ("resnet81", {}, "Did you mean"),
         ("resnet18.tv_in1k", {}, "no training split"),
+        ("torch.nn:Linear", {}, "takes no arguments"),
         ("absent.safetensors", {}, "is not a head"),
         ("clip,prompt=a picture", {}, "where the class name goes"),
     ],

@@ -105,3 +105,49 @@ def test_a_fit_is_reused_and_announced_unless_forced_or_changed(session, capfd):
     assert [reused(), reused(), reused(limit=1), reused(force=True), reused(seed=1)] == [
         False, True, True, False, False,
     ]  # fmt: skip
+
+
+SIBLINGS = """
+from __future__ import annotations
+import enum, torch, duckrabbit
+
+class Mode(enum.Enum):
+    A = "a"
+    B = "b"
+
+class First(duckrabbit.Explainer):
+    name = "mine"
+    def __init__(self, mode: Mode = Mode.A, table="late.py", flag: bool = True, batch_size=SIZE):
+        self.table, self.flag, self.batch_size = torch.rand(3), flag, batch_size
+
+class Second(First):
+    pass
+"""
+
+
+@pytest.fixture
+def sibling(session, tmp_path):
+    def sibling(spec, size=32):
+        (tmp_path / "siblings.py").write_text(SIBLINGS.replace("SIZE", str(size)))
+        job = Job(f"siblings.py:{spec}", ".", "model.py:Colours")
+        return Session(job, Stage(job), isolated=True)
+
+    return sibling
+
+
+def test_classes_of_one_file_and_options_of_any_type_are_told_apart(sibling, tmp_path):
+    specs = ["First", "Second", "First,mode=b", "First,table=table.txt", "First,table=named.txt"]
+    runs = [sibling(spec).plan().header.run for spec in specs]
+    assert len({run.key for run in runs}) == len({run.digest for run in runs}) == len(specs)
+    (tmp_path / "named.txt").write_text("edited")
+    assert key(sibling(specs[-1])) != runs[-1].key
+
+
+def test_an_edited_default_replaces_the_old_result(sibling):
+    old, new = (sibling("First", size).plan().header.run for size in (1, 2))
+    assert old.key != new.key and old.digest == new.digest
+
+
+def test_construction_is_seeded_and_postponed_annotations_count(sibling):
+    assert sibling("First").explainer.table.equal(sibling("First").explainer.table)
+    assert sibling("First,flag=no").explainer.flag is False

@@ -31,6 +31,7 @@ def dies(model, images, targets):
 
 def meddles(model, images, targets):
     torch.randn = None
+    print("loaded", len(list(torch.utils.data.DataLoader(range(2), num_workers=1))))
     return images
 
 calls = []
@@ -79,6 +80,7 @@ def test_bad_plugins_take_no_other_down(squares, folder):
     assert [kinds[name] for name in names] == [{"error"}, {"timeout"}, {"crash"}, set(), set()]
     assert [name for name in names if records[name].complete] == ["meddles", "good"]
     assert "in raises" in run.stderr and "the plugin's own fault" in run.stderr
+    assert "loaded 2" in run.stdout
     assert "in hangs" in run.stderr and "no_such_library" in run.stderr
     ranking = [line.split() for line in run.stdout.splitlines()]
     assert [line[:2] for line in ranking if line and line[0] in ("1", "2", "3")] == [
@@ -149,6 +151,7 @@ def test_an_edited_helper_is_never_served_from_the_cache(squares, tmp_path):
         (["run", "-e", "gradcan"], "Did you mean 'gradcam'"),
         (["run", "--suite", "foto"], "Did you mean 'photos'"),
         (["run", "--out", "mine.py"], "mine.py"),
+        (["run", "-e", "edges,size=3"], "takes none"),
         (["run", "--device", "tpu"], "cannot be used"),
         (["leaderboard"], "There is no folder runs"),
         (["fit-head", "--out", "head.pt"], ".safetensors"),

@@ -9,7 +9,7 @@ from scipy import stats
 
 from duckrabbit import metrics
 from duckrabbit.benchmark.record import Failure, Fit, Record
-from duckrabbit.leaderboard import board, statistics, terminal
+from duckrabbit.leaderboard import board, notes, statistics, terminal
 from duckrabbit.leaderboard.scores import Scores
 
 STORED = Path(__file__).parents[1] / "stored" / "format-1.json"
@@ -131,3 +131,10 @@ def test_a_malformed_file_is_named_and_the_rest_are_read(tmp_path):
     assert "cut.json is not a result" in faults[0]
     assert "later duckrabbit" in faults[1]
     assert "images.1.scores.separation" in faults[2]
+
+
+def test_rows_of_one_name_are_told_apart():
+    base = record("twin", NOISE[0])
+    (table,) = board.boards(changed(base, run=changed(base.run, digest=d)) for d in ("aa", "bb"))
+    labels = [notes.label_of(entry.scores.record, table) for entry in table.entries]
+    assert labels == ["twin #aa", "twin #bb"]

@@ -26,6 +26,8 @@ class ExplainerInfo(_Part):
     """Of its source; None for code that was not loaded afresh from a file."""
     control: bool
     fits: bool
+    own_model: bool = False
+    """Does it have a model of its own before any fit?"""
 
 
 class SuiteInfo(_Part):
@@ -58,6 +60,8 @@ class RunInfo(_Part):
     hardware: str
     precision: str
     libraries: dict[str, str]
+    digest: str = ""
+    """Tells this result from others of the same name, and ends its file's name."""
     key: str | None
     """Of all that decides the scores. None for a run that may never be reused."""
 
@@ -141,7 +145,7 @@ class Record(_Part):
 
     @property
     def own_model(self) -> bool:
-        return any(fit.own_model for fit in self.fits)
+        return self.explainer.own_model or any(fit.own_model for fit in self.fits)
 
     @classmethod
     def read(cls, path: Path) -> "Record":

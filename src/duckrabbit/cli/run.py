@@ -83,4 +83,4 @@ def run(
         typer.echo("This was a preview. For full results, leave out --limit.")
     if report.failed:
         typer.echo(f"Error: incomplete and unranked: {', '.join(report.failed)}.", err=True)
-        raise typer.Exit(1)
+        raise typer.Exit(2 if report.mistaken else 1)

@@ -41,8 +41,11 @@ def show(
     from duckrabbit.benchmark.pictures.saving import check_format
     from duckrabbit.benchmark.runner.job import Job
     from duckrabbit.benchmark.runner.showing import explain_picture, explain_sample
+    from duckrabbit.explainers.registry import reference_of
 
     check_format(out)
+    for spec in explainer or ():
+        reference_of(spec)
     jobs = [
         Job(spec, suite, model, device=device, seed=seed, preview=preview)
         for spec in explainer or options.SALIENCY

@@ -94,7 +94,7 @@ def _checked(output: Any, lead: tuple[int, ...]) -> Tensor:
         )
     if not isinstance(output, Tensor) or output.is_complex():
         raise PluginError(
-            f"The explainer returned {type(output).__name__}, not a tensor or array of real numbers."
+            f"The explainer returned {type(output).__name__}, not a real tensor or array."
         )
     shape, start = tuple(output.shape), ", ".join(map(str, lead))
     if shape[: len(lead)] != lead or len(shape) - len(lead) not in (2, 3) or 0 in shape:
@@ -111,7 +111,7 @@ def _checked(output: Any, lead: tuple[int, ...]) -> Tensor:
     maps = maps.sum(dim=-3) if len(shape) - len(lead) == 3 else maps.clone()
     if not maps.isfinite().all():
         raise PluginError(
-            "A map holds NaN or infinity. If the method divides by a map's range, allow for flat maps."
+            "A map holds NaN or infinity. Does the method divide by the range of a flat map?"
         )
     return maps
 

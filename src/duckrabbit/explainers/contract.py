@@ -4,7 +4,7 @@
 
 import inspect
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, is_dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -132,7 +132,9 @@ class Explainer:
 
     @property
     def options(self) -> dict[str, Any]:
-        return {key: vars(self).get(key, value) for key, value in self._arguments.items()}
+        """The constructor's arguments; for a dataclass, its fields as they are now."""
+        now: dict[str, Any] = vars(self) if is_dataclass(self) else {}
+        return {key: now.get(key, value) for key, value in self._arguments.items()}
 
     @property
     def defaults(self) -> dict[str, Any]:
@@ -143,6 +145,11 @@ class Explainer:
     def defines(self, method: str) -> bool:
         """Does this explainer have its own `method`?"""
         return getattr(type(self), method) is not getattr(Explainer, method)
+
+    def hook(self, method: str, *arguments: Any) -> Any:
+        """Call one of the methods above, even if an option such as `batch_size` hides it."""
+        found: Iterator[Any] = (vars(kind).get(method) for kind in type(self).__mro__)
+        return next(f for f in found if hasattr(f, "__get__")).__get__(self, type(self))(*arguments)
 
     def __call__(
         self, model: nn.Module, images: Tensor, targets: Any, seeds: Sequence[int] | None = None

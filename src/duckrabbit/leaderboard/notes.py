@@ -11,8 +11,12 @@ from duckrabbit.leaderboard.scores import Scores
 _KINDS = {"separation": "box", "eye_separation": "eye", "gaze_separation": "gaze"}
 
 
-def label_of(record: Record) -> str:
+def label_of(record: Record, board: Board) -> str:
+    """Rows that would read alike are told apart by their files' digests."""
     seed = f" seed {record.run.seed}" if record.run.seed else ""
+    rows = [(e.scores.record.explainer.label, e.scores.record.run.seed) for e in board.entries]
+    if rows.count((record.explainer.label, record.run.seed)) > 1:
+        seed += f" #{record.run.digest}" if record.complete else " (incomplete)"
     marks = "*" * record.explainer.fits + "†" * record.own_model
     return record.explainer.label + seed + (f" {marks}" if marks else "")
 
@@ -63,7 +67,8 @@ def _about(scores: Scores) -> Iterator[str]:
         yield f"its own model {_accuracy(scores)}"
     if record.run.preview and record.run.cut:
         what = "a preview's short fit" if record.explainer.fits else "preview settings"
-        yield f"{what} ({', '.join(f'{k}={record.explainer.options.get(k)}' for k in record.run.cut)})."
+        cut = ", ".join(f"{name}={record.explainer.options.get(name)}" for name in record.run.cut)
+        yield f"{what} ({cut})."
     if len(record.fits) > 1:
         yield f"cross-fitted in {len(record.fits)} folds, as the suite has no training split."
     if flat := int(scores.columns["flat_maps"].sum()):

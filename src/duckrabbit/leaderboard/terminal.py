@@ -62,7 +62,7 @@ def _table(
         for entry in filter(only, section):
             record = entry.scores.record
             row = [
-                _text(notes.label_of(record)),
+                _text(notes.label_of(record, board)),
                 *(Text(cell(entry.scores)) for cell in cells.values()),
             ]
             table.add_row(

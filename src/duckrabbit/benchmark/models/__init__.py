@@ -1,6 +1,7 @@
 """The models that explainers are asked about."""
 
 import copy
+import inspect
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -17,20 +18,25 @@ from duckrabbit.benchmark.models.classifier import Classifier
 from duckrabbit.benchmark.suites import load_suite
 from duckrabbit.benchmark.suites.suite import Suite
 from duckrabbit.errors import UserError
+from duckrabbit.explainers.seeding import seeded
 from duckrabbit.storage import cache_folder
 
 
 def load_model(
-    spec: str | os.PathLike[str] | nn.Module | None, suite: Suite | str = "drawn", **options: Any
+    spec: str | os.PathLike[str] | nn.Module | None,
+    suite: Suite | str = "drawn",
+    fit_on: str | torch.device | None = None,
+    **options: Any,
 ) -> Classifier:
     """A model on the CPU whose first logits are the suite's classes, in the suite's order.
 
     `spec` is None for the suite's reference model, `clip`, a timm name, a head file,
-    `file.py:name`, or a module. docs/models.md lists the options of each.
+    `file.py:name`, or a module. docs/models.md lists the options of each. `fit_on` is the
+    device for fitting a timm network's head.
     """
     suite = load_suite(suite)
     return for_classes(
-        suite.reference_model if spec is None else spec, suite.classes, suite, options
+        suite.reference_model if spec is None else spec, suite.classes, suite, options, fit_on
     )
 
 
@@ -39,6 +45,7 @@ def for_classes(
     classes: Sequence[str],
     suite: Suite,
     options: dict[str, Any],
+    fit_on: str | torch.device | None = None,
 ) -> Classifier:
     """As `load_model`, for any class names. The suite is only what a head is fitted on."""
     if isinstance(spec, Classifier):
@@ -48,11 +55,13 @@ def for_classes(
         model = own.wrap(spec, **specs.typed_options(own.wrap, options, "The model", skip=1))
     else:
         name, written = specs.parse(os.fspath(spec))
-        model = _named(name, classes, suite, written | options)
+        model = _named(name, classes, suite, written | options, fit_on)
     return _in_order(model, classes)
 
 
-def _named(name: str, classes: Sequence[str], suite: Suite, options: dict[str, Any]) -> Classifier:
+def _named(
+    name: str, classes: Sequence[str], suite: Suite, options: dict[str, Any], fit_on: Any
+) -> Classifier:
     owner = f"The model {name}"
     if name == "clip":
         return clip.load(classes, **specs.typed_options(clip.load, options, owner, skip=1))
@@ -65,13 +74,24 @@ def _named(name: str, classes: Sequence[str], suite: Suite, options: dict[str, A
     if name in shipped or name.endswith(".safetensors"):
         specs.typed_options(reference.load, options, owner, skip=1)
         return reference.load(shipped.get(name, Path(name)))
-    return _from_timm(name, suite, **specs.typed_options(_from_timm, options, owner, skip=2))
+    return _from_timm(
+        name, suite, fit_on, **specs.typed_options(_from_timm, options, owner, skip=3)
+    )
 
 
 def _from_code(reference: str, options: dict[str, Any]) -> Classifier:
-    with sources.watch() as imported:
-        found = loading.load_object(reference)
-        network = found if isinstance(found, nn.Module) or not callable(found) else found()
+    # Seeded, so that every worker builds the same model even if some weights are random.
+    with sources.watch() as imported, seeded(0, torch.device("cpu")):
+        network = loading.load_object(reference)
+        if callable(network) and not isinstance(network, nn.Module):
+            try:
+                inspect.signature(network).bind()
+            except TypeError as error:
+                raise UserError(
+                    f"{reference} cannot be built ({error}). Name a function that takes no "
+                    "arguments and returns the model, with its weights loaded."
+                ) from None
+            network = network()
     if not isinstance(network, nn.Module):
         raise UserError(f"{reference} must be an nn.Module, or a function that returns one.")
     module = loading.module_of(reference)
@@ -86,7 +106,11 @@ def _from_code(reference: str, options: dict[str, Any]) -> Classifier:
 
 
 def _from_timm(
-    name: str, suite: Suite, labels: Path | None = None, training_size: PositiveInt = 2000
+    name: str,
+    suite: Suite,
+    fit_on: Any,
+    labels: Path | None = None,
+    training_size: PositiveInt = 2000,
 ) -> Classifier:
     from duckrabbit.benchmark.models import backbones, imagenet, reference
 
@@ -100,7 +124,7 @@ def _from_timm(
     if path.exists():
         progress.console().print(f"Reusing the head fitted on {name}, from {path.parent}")
     else:
-        reference.refit(suite, path, name, training_size, choose_device(None))
+        reference.refit(suite, path, name, training_size, choose_device(fit_on))
     return reference.load(path)
 
 

@@ -79,12 +79,15 @@ class Classifier(nn.Module):
         return self
 
     def forward(self, images: Tensor) -> Tensor:
-        first, rest = self.stages()
+        # Plugins redefine gradients in ways that no check could list, so those are never folded.
+        first, rest = self.stages(fold=not (torch.is_grad_enabled() and images.requires_grad))
         return rest(first(images))
 
-    def stages(self) -> tuple[Stage, Stage]:
+    def stages(self, fold: bool = True) -> tuple[Stage, Stage]:
         """The model as `rest(first(images))`, where `first` is affine and as deep as is safe."""
-        fast = self._folded.stages() if self._folded else None
+        fast = (
+            self._folded.stages(self.network, fold) if self._folded and not hooked(self) else None
+        )
         stem, body = fast or (None, self.network)
 
         def first(images: Tensor) -> Tensor:
@@ -94,7 +97,7 @@ class Classifier(nn.Module):
             pixels = self._normalised(images if self._folded else images.contiguous())
             if stem:
                 return stem(pixels.contiguous(memory_format=torch.channels_last))
-            if torch.is_grad_enabled() and not pixels.requires_grad and hooked(self.network):
+            if torch.is_grad_enabled() and not pixels.requires_grad and hooked(self):
                 # The weights are frozen, yet a hook must see gradients as on any other module.
                 return pixels.requires_grad_().clone()
             return pixels

@@ -1,6 +1,6 @@
 """A faster route through a network, taken only while no plugin could tell the difference.
 
-Images go through channels last, and in a ResNet each batch norm is folded into its convolution,
+Images go through channels last, and a ResNet's batch norms may be folded into its convolutions,
 from the current weights at every call. The network is never altered, and once a plugin hooks,
 swaps or patches any layer, it runs as it is.
 """
@@ -11,6 +11,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, fx, nn
+from torch.nn import functional
 from torch.nn.modules import module as torch_module
 
 Stage = Callable[[Tensor], Tensor]
@@ -19,7 +20,6 @@ _HOOKS = ("_forward_hooks", "_forward_pre_hooks", "_backward_hooks", "_backward_
 
 class Folded:
     def __init__(self, network: nn.Module) -> None:
-        self._network = network
         self._structure = _structure(network)
         self._stages: tuple[Stage, Stage] | None = None
 
@@ -27,20 +27,20 @@ class Folded:
         """A copy traces its own network: this one's stages are bound to this one's layers."""
         return vars(self) | {"_stages": None}
 
-    def stages(self) -> tuple[Stage, Stage] | None:
+    def stages(self, network: nn.Module, fold: bool) -> tuple[Stage, Stage] | None:
         """An affine start and the rest, or None where the network must run as it is."""
         if (
             torch.jit.is_tracing()  # type: ignore[attr-defined]
             or torch.compiler.is_compiling()
-            or hooked(self._network)
-            or _structure(self._network) != self._structure
+            or _structure(network) != self._structure
         ):
             return None
-        if self._stages is None:
+        unfolded = (lambda images: images), network
+        if fold and self._stages is None:
             # Other families vary too much for a trace to be trusted unseen.
-            traced = _trace(self._network) if type(self._network).__name__ == "ResNet" else None
-            self._stages = traced or (lambda images: images, self._network)
-        return self._stages
+            traced = _trace(network) if type(network).__name__ == "ResNet" else None
+            self._stages = traced or unfolded
+        return self._stages if fold else unfolded
 
 
 def hooked(network: nn.Module) -> bool:
@@ -49,10 +49,14 @@ def hooked(network: nn.Module) -> bool:
     )
 
 
-def _structure(network: nn.Module) -> list[tuple[Any, ...]]:
+def _structure(network: nn.Module) -> list[Any]:
+    """All that a trace depends on: the layers, their mode, and the code that they run."""
+    modules = list(network.modules())
+    owners = [*modules, *dict.fromkeys(map(type, modules))]
     return [
-        (module, type(module).forward, module.training, "forward" in vars(module))
-        for module in network.modules()
+        [(module, module.training) for module in modules],
+        [[value for value in vars(owner).values() if callable(value)] for owner in owners],
+        [functional.conv2d, functional.batch_norm, functional.relu],
     ]
 
 

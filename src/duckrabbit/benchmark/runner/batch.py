@@ -12,7 +12,7 @@ from duckrabbit.benchmark.runner.run import Outcome, run
 from duckrabbit.benchmark.runner.workers import Child, Worker
 from duckrabbit.benchmark.suites import load_suite
 from duckrabbit.benchmark.suites.suite import Suite
-from duckrabbit.errors import PluginError
+from duckrabbit.errors import PluginError, SpecError
 from duckrabbit.explainers.registry import REGISTRY, reference_of
 
 _PICTURED_METHODS = 12
@@ -22,6 +22,8 @@ _PICTURED_METHODS = 12
 class Report:
     outcomes: list[Outcome] = field(default_factory=list)
     failed: list[str] = field(default_factory=list)
+    mistaken: bool = False
+    """Did one fail for a mistake in the command?"""
     files: list[tuple[str, Path]] = field(default_factory=list)
     """What was written, and where."""
 
@@ -38,7 +40,7 @@ def run_all(
         reference_of(job.explainer)
     suite = load_suite(jobs[0].suite)
     out.mkdir(parents=True, exist_ok=True)
-    report, console = Report(), progress.console()
+    report = Report()
     with ExitStack() as stack:
         workers: Sequence[Worker] = [Child()]
         if address or (count or 1) > 1:
@@ -47,22 +49,31 @@ def run_all(
             workers = stack.enter_context(cluster(count, address, jobs[0].device))
         stack.callback(_stop, workers)
         for job in jobs:
-            try:
-                outcome = run(job, workers, out, force)
-            except PluginError as error:
-                console.print(f"{job.explainer} could not be loaded:\n{error}")
-                report.failed.append(job.explainer)
-            else:
-                report.outcomes.append(outcome)
-                if not outcome.record.complete:
-                    first, label = outcome.record.failures[0], outcome.record.explainer.label
-                    console.print(f"{label} failed on {first.image or 'its way'}:\n{first.message}")
-                    report.failed.append(label)
             # Our own methods share a process. A stranger's may have changed anything in it.
-            if specs.parse(job.explainer)[0] not in REGISTRY or job.explainer in report.failed:
+            if (
+                not _attempt(job, workers, out, force, report)
+                or specs.parse(job.explainer)[0] not in REGISTRY
+            ):
                 _stop(workers)
     _list_files(report, suite)
     return report
+
+
+def _attempt(job: Job, workers: Sequence[Worker], out: Path, force: bool, report: Report) -> bool:
+    try:
+        outcome = run(job, workers, out, force)
+    except (PluginError, SpecError) as error:
+        name, trouble = job.explainer, f"could not be loaded:\n{error}"
+        report.mistaken |= isinstance(error, SpecError)
+    else:
+        report.outcomes.append(outcome)
+        if outcome.record.complete:
+            return True
+        name, first = outcome.record.explainer.label, outcome.record.failures[0]
+        trouble = f"failed{f' on {first.image}' if first.image else ''}:\n{first.message}"
+    progress.console().print(f"{name} {trouble}")
+    report.failed.append(name)
+    return False
 
 
 def _stop(workers: Sequence[Worker]) -> None:

@@ -46,7 +46,7 @@ def cluster(count: int | None, address: str | None, device: str | None) -> Itera
 
 
 def private_environment(home: Path) -> dict[str, str]:
-    """Variables under which a Ray cluster stays on loopback, admits only us, and reports to no one."""
+    """Variables under which Ray stays on loopback, admits only us, and reports to no one."""
     # Without this file in its home, Ray asks cloud metadata addresses where it is running, even
     # with usage reporting off.
     (home / "ray_bootstrap_config.yaml").write_text("{}")

@@ -80,13 +80,13 @@ def report(
 ) -> tuple[Fit, bytes | None]:
     """The fit's part of the result, and its gallery if it has concepts."""
     image = lru_cache(1024)(lambda index: Resized.of(samples[index], stage.model))
-    concepts, classes = list(explainer.concepts()), stage.suite.classes
+    concepts, classes = list(explainer.hook("concepts")), stage.suite.classes
     described = Fit(
         images=len(samples),
         seconds=seconds,
         own_model=explainer.own_model is not None,
-        facts=plain(explainer.facts()),
-        notes=list(explainer.notes()),
+        facts=plain(explainer.hook("facts")),
+        notes=list(explainer.hook("notes")),
         concepts=[patches.describe(concept, classes, len(samples), image) for concept in concepts],
     )
     if not concepts:

@@ -10,6 +10,7 @@ from duckrabbit.benchmark.runner import failures
 from duckrabbit.benchmark.runner.job import Job
 from duckrabbit.benchmark.runner.session import Session
 from duckrabbit.benchmark.runner.stage import Stage
+from duckrabbit.errors import SpecError, UserError
 
 
 class Host:
@@ -45,4 +46,6 @@ class Host:
                 return getattr(self.session, method)(*arguments)
         except (Exception, SystemExit) as error:
             self._error = error
+            if method == "plan" and isinstance(error, UserError):
+                raise SpecError(str(error)) from None
             return failures.of(error, None)

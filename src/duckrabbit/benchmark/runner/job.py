@@ -52,8 +52,6 @@ class Batch:
 class Plan:
     header: Record
     """The result, without what is still to be computed."""
-    identity: str
-    """Tells this result from others of the same name, such as those of another seed."""
     work: str
     """Of the data, weights and code; every worker of a run must arrive at the same."""
     ids: dict[int, str]

@@ -45,9 +45,8 @@ class Journal:
         self._key = header.run.key
         self._folder = out / _slug(header.suite.name) / _slug(header.model.name)
         self._name = _slug(header.explainer.name) + "-preview" * header.preview
-        self._identity = plan.identity
-        self.progress = out / ".progress" / plan.identity
-        self.path = self._path(plan.identity)
+        self.progress = out / ".progress" / header.run.digest
+        self.path = self._path(header.run.digest)
 
     def finished(self) -> tuple[Record, Maps] | None:
         """The result of this very run, if it is there and whole."""
@@ -82,10 +81,7 @@ class Journal:
 
     def finish(self, record: Record, maps: Maps, gallery: bytes | None) -> Path:
         """Write the result. An incomplete one lies beside a finished one, and never replaces it."""
-        path = self.path
-        if record.explainer.fingerprint is None or record.run.key is None:
-            # Two closures of one name may be different methods; only their scores can tell.
-            path = self._path(fingerprints.of(self._identity, [r.scores for r in record.images]))
+        path = self._path(record.run.digest)
         unfinished = self.path.with_suffix(".incomplete.json")
         if not record.complete:
             path = unfinished
@@ -101,7 +97,7 @@ class Journal:
         return path
 
     def _path(self, digest: str) -> Path:
-        return self._folder / f"{self._name}-{digest[:8]}.json"
+        return self._folder / f"{self._name}-{digest}.json"
 
 
 def gallery_of(result: Path) -> Path:

@@ -1,5 +1,6 @@
 """A job's explainer, and what is known of where it came from."""
 
+import enum
 import json
 import sys
 from contextlib import suppress
@@ -10,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import duckrabbit
-from duckrabbit import fingerprints, loading, sources
+from duckrabbit import fingerprints, loading, sources, specs
 from duckrabbit.benchmark.record import ExplainerInfo
 from duckrabbit.explainers import registry
 from duckrabbit.explainers.contract import Explainer
@@ -37,30 +38,36 @@ class Plugin:
         with sources.watch() as imported:
             explainer = registry.get_explainer(spec, preview=preview)
         ours = registry.registered_name(explainer)
-        reference = registry.reference_of(spec) if isinstance(spec, str) else None
+        reference = registry.reference_of(spec) if isinstance(spec, str) else ""
+        written = specs.parse(spec)[1] if reference else {}
+        file, attribute = loading.file_of(reference), reference.rpartition(":")[2]
         source = None
-        if ours and not (reference and loading.file_of(reference)):
-            module = registry.REGISTRY[ours].reference.partition(":")[0]
-            home = Path(registry.__file__).resolve().parent
-            source = sources.Source.of(sys.modules[module], home=[home])
+        if reference.startswith(f"{registry.__package__}."):
+            home = [Path(registry.__file__).resolve().parent]
+            source = sources.Source.of(loading.module_of(reference), home=home)
         elif reference and fresh:
             source = sources.Source.of(loading.module_of(reference), imported, explainer.files)
 
         options = plain(explainer.options)
+        # What JSON cannot hold is known by the text that it was made from.
+        options |= {k: text for k, text in written.items() if str(options.get(k, "<"))[:1] == "<"}
         usual = plain(explainer.defaults | (dict(explainer.preview_options) if preview else {}))
         changed = [f"{k}={v}" for k, v in options.items() if k not in usual or usual[k] != v]
         # An option that names a file stands for its content.
-        named = [v for v in options.values() if isinstance(v, str) and _is_file(v)]
-        contents = [fingerprints.of_path(Path(name)) for name in named]
+        texts = [v for v in [*options.values(), *written.values()] if isinstance(v, str)]
+        contents = sorted({fingerprints.of_path(Path(text)) for text in texts if _is_file(text)})
         info = ExplainerInfo(
             name=explainer.name,
             label=explainer.name + (f" ({', '.join(changed)})" if changed else ""),
             options=options,
-            fingerprint=fingerprints.of(source.fingerprint, contents) if source else None,
+            fingerprint=fingerprints.of(source.fingerprint, attribute, contents)
+            if source
+            else None,
             control=ours in registry.CONTROLS,
             fits=explainer.defines("fit"),
+            own_model=explainer.own_model is not None,
         )
-        origin = str(loading.file_of(reference) or reference) if reference and not ours else ""
+        origin = f"{file.resolve()}:{attribute}" if file else reference
         environment = fingerprints.of(libraries() if ours else _installed())
         return cls(explainer, info, origin, source.files if source else frozenset(), environment)
 
@@ -69,6 +76,8 @@ def plain(values: Any) -> Any:
     """As JSON can hold it."""
 
     def stand_in(value: Any) -> Any:
+        if isinstance(value, enum.Enum):
+            return value.value
         if getattr(value, "ndim", None) == 0:
             return value.item()
         return str(value) if isinstance(value, Path) else f"<{type(value).__name__}>"

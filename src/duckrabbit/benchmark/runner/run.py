@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from duckrabbit import progress
+from duckrabbit import fingerprints, progress
 from duckrabbit.benchmark.record import Failure, Fit, Record, Row
 from duckrabbit.benchmark.runner import failures
 from duckrabbit.benchmark.runner.job import Fitted, Job, Plan, Scored
@@ -100,14 +100,14 @@ class _Run:
             if self.given_up:
                 break
 
-        header = self.plan.header
-        done = {
-            "images": [self.rows[name] for name in self.plan.ids.values() if name in self.rows],
-            "fits": self.fits,
-            "failures": self.failures,
-            "run": header.run if self.reusable else header.run.model_copy(update={"key": None}),
-        }
-        record = header.model_copy(update=done)
+        rows = [self.rows[name] for name in self.plan.ids.values() if name in self.rows]
+        info = self.plan.header.run
+        if not (self.reusable and info.key):
+            # Two closures of one name may be different methods; only their scores can tell.
+            digest = fingerprints.of(info.digest, [row.scores for row in rows])[:8]
+            info = info.model_copy(update={"key": None, "digest": digest})
+        done = {"images": rows, "fits": self.fits, "failures": self.failures, "run": info}
+        record = self.plan.header.model_copy(update=done)
         path = self.journal.finish(record, self.maps, self.gallery) if self.journal else None
         return Outcome(record, self.maps, self.gallery, path)
 

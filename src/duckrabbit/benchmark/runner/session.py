@@ -24,6 +24,7 @@ from duckrabbit.benchmark.runner.stage import Stage
 from duckrabbit.benchmark.suites.subset import spread
 from duckrabbit.explainers.chunks import is_out_of_memory
 from duckrabbit.explainers.controls import Oracle
+from duckrabbit.explainers.seeding import seeded
 from duckrabbit.storage import cache_folder
 
 PICTURED = 4
@@ -32,18 +33,19 @@ _SHORTEST_LIMIT = 1e-3
 
 
 class Session:
-    """`isolated` says that the process is this job's own: it may be killed, and its code is fresh."""
+    """`isolated`: the process is this job's own, so it may be killed and its code is fresh."""
 
     def __init__(self, job: Job, stage: Stage, isolated: bool) -> None:
         self.job, self.stage, self.isolated = job, stage, isolated
-        with self._limited(job.fit_time_limit):
+        with self._limited(job.fit_time_limit), seeded(job.seed, stage.device):
             self.plugin = Plugin.load(job.explainer, job.preview, isolated)
         self.explainer = self.plugin.explainer
+        self._place_own_model()
         self.first_error: BaseException | None = None
         self._model = self._spare_model()
         self._fold: int | None = None
         self._untracked = False
-        self._size = job.batch_size or self.explainer.batch_size(stage.device)
+        self._size = job.batch_size or self.explainer.hook("batch_size", stage.device)
         self._chosen = spread(stage.suite.levels, job.limit)
         self._pictured = set(spread(stage.suite.levels, PICTURED))
 
@@ -67,6 +69,15 @@ class Session:
 
         setting = [len(self._chosen), job.preview]
         key = fingerprints.of(self.work, setting, self.plugin.environment, device.type)
+        identity = fingerprints.of(
+            info.label,
+            self.plugin.origin,
+            job.seed,
+            self.stage.model_fingerprint,
+            suite.fingerprint,
+            setting,
+            metrics.VERSION,
+        )
         header = record.Record(
             explainer=info,
             suite=record.SuiteInfo(
@@ -94,20 +105,13 @@ class Session:
                 ],
                 device=device.type,
                 hardware=devices.describe(device),
-                precision=self.explainer.precision(device),
+                precision=self.explainer.hook("precision", device),
                 libraries=libraries(),
+                digest=identity[:8],
                 key=key if self._reusable else None,
             ),
         )
-        identity = fingerprints.of(
-            info.name,
-            self.plugin.origin,
-            self._method[1:],
-            suite.fingerprint,
-            setting,
-            metrics.VERSION,
-        )
-        return Plan(header, identity, self.work, {i: suite.ids[i] for i in self._chosen}, batches)
+        return Plan(header, self.work, {i: suite.ids[i] for i in self._chosen}, batches)
 
     def fit(self, fold: int, force: bool, share: bool) -> Fitted:
         seconds = self.learn(fold, force)
@@ -196,10 +200,13 @@ class Session:
             finally:
                 if self._untracked and folder:
                     shutil.rmtree(folder, ignore_errors=True)
-        if self.explainer.own_model is not None:
-            self.explainer.own_model.to(self.stage.device).eval()
+        self._place_own_model()
         self._fold = fold
         return seconds
+
+    def _place_own_model(self) -> None:
+        if self.explainer.own_model is not None:
+            self.explainer.own_model.to(self.stage.device).eval()
 
     def _store_folder(self, fold: int) -> Path | None:
         suite = self.stage.suite

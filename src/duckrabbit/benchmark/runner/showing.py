@@ -54,7 +54,7 @@ def explain_picture(jobs: Sequence[Job], path: Path, labels: tuple[str, str]) ->
         # The suite's classes stay in CLIP as rivals; any other model need only know the two.
         clip = model is None or model.partition(",")[0] == "clip"
         classes = suite.classes + others if clip else labels
-        model = for_classes(model or "clip", classes, suite, {})
+        model = for_classes(model or "clip", classes, suite, {}, jobs[0].device)
     stage = Stage(replace(jobs[0], suite=suite), model if others else None)
     progress.console().print(f"Asking {stage.model.name} about {labels[0]} and {labels[1]}.")
 
@@ -69,8 +69,8 @@ def explain_picture(jobs: Sequence[Job], path: Path, labels: tuple[str, str]) ->
 def _sessions(
     jobs: Sequence[Job], stage: Stage, fold: Callable[[], int], unknown: Sequence[str] = ()
 ) -> Iterator[Session]:
-    sessions = [Session(job, stage, isolated=False) for job in jobs]
-    for session in sessions:
+    for job in jobs:
+        session = Session(job, stage, isolated=False)
         if session.plugin.info.fits:
             if unknown:
                 raise UserError(
@@ -78,4 +78,6 @@ def _sessions(
                     f"{unknown[0]}. Name a --suite that has."
                 )
             session.learn(fold())
-    yield from progress.track(sessions, "Explaining")
+        with progress.bar(session.plugin.info.label, 1) as advance:
+            yield session
+            advance(1)

@@ -30,7 +30,9 @@ class Stage:
         """`model` replaces the job's, and is taken as it is, whatever its classes."""
         self.device = choose_device(job.device)
         self.suite = load_suite(job.suite)
-        self.model = model = load_model(job.model, self.suite) if model is None else model
+        self.model = model = (
+            load_model(job.model, self.suite, self.device) if model is None else model
+        )
         self.model_fingerprint = self.model.fingerprint()
         self.model.to(self.device)
         suite = self.suite

@@ -1,7 +1,10 @@
 """Where a job's work is done: in this process, or in a child that a plugin may bring down."""
 
+import io
+import multiprocessing
 import os
 import signal
+import sys
 import threading
 import time
 from concurrent.futures import Future
@@ -82,6 +85,10 @@ class Child:
 def _serve_parent(pid: int) -> None:
     """Leave Ctrl-C to the parent, and do not outlive it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # A plugin's own DataLoader or pool expects the usual kind of process, and not loky's.
+    multiprocessing.set_start_method(None, force=True)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(line_buffering=True)  # It ends by being killed, without a flush.
     # loky would take a model's memory for a leak, and replace the process after every call.
     loky.process_executor._MAX_MEMORY_LEAK_SIZE = float("inf")
 

@@ -20,6 +20,8 @@ def load_suite(spec: str | os.PathLike[str] | Suite = "drawn", **options: Any) -
     """A suite by name or path. Options come as keywords or in the text: `"drawn,seed=7"`."""
     if isinstance(spec, Suite):
         return spec
+    if not isinstance(spec, str | os.PathLike):
+        raise UserError("A suite is a name, a path or a whole Suite. For a part of one, set limit.")
     name, written = _split(spec) if isinstance(spec, str) else (os.fspath(spec), {})
     if name in SUITES and isinstance(spec, str):
         load = import_module(f"{__name__}.{name}.suite").load

@@ -1,6 +1,7 @@
 """A suite whose images the composer makes on demand from a seed."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -27,7 +28,7 @@ class GeneratedSuite(Suite):
     ) -> None:
         if seed < 0 or size < 1:
             raise UserError("A suite's seed must be 0 or more, and its size 1 or more.")
-        super().__init__(size, lambda index: self._sample(_TEST, seed, index))
+        super().__init__(size, partial(self._sample, _TEST, seed))
         variant = (f"-seed{seed}" if seed else "") + (f"-size{size}" if size != TEST_SIZE else "")
         self.name = name + variant
         self.fingerprint = f"{name}-v{version}-seed{seed}-size{size}"
@@ -41,7 +42,7 @@ class GeneratedSuite(Suite):
     def training(self, size: int | None = None) -> Samples:
         """Any number of images. They do not change with the seed, and so neither do fits."""
         size = TRAINING_SIZE if size is None else size
-        return Samples(size, lambda index: self._sample(_TRAINING, 0, index))
+        return Samples(size, partial(self._sample, _TRAINING, 0))
 
     def _sample(self, split: int, seed: int, index: int) -> Sample:
         # Within a level, each round of images has every class once in each role.

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple, overload
 
 import numpy as np
@@ -54,7 +55,10 @@ class Samples(Sequence[Sample]):
 
     def take(self, indices: Sequence[int]) -> "Samples":
         """The samples at these positions."""
-        return Samples(len(indices), lambda position: self[indices[position]])
+        return Samples(len(indices), partial(self._at, indices))
+
+    def _at(self, indices: Sequence[int], position: int) -> Sample:
+        return self[indices[position]]
 
 
 class Suite(Samples):

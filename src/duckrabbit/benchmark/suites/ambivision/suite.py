@@ -52,7 +52,7 @@ def _download() -> Path:
         import kagglehub
     except ImportError:
         raise UserError(
-            f"Downloading Ambivision needs kagglehub. Run `pip install 'duckrabbit[ambivision]'`, "
+            f"Downloading Ambivision needs kagglehub. Run `pip install kagglehub open_clip_torch`, "
             f"or {by_hand}"
         ) from None
     try:

@@ -1,5 +1,6 @@
 """The suite of real photographs."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,8 +15,8 @@ VERSION = 1
 
 def load(seed: int = 0, size: int = TEST_SIZE, stamps: Path | None = None) -> GeneratedSuite:
     figures = read_figures(stamps)
+    return GeneratedSuite("photos", VERSION, sorted(figures), partial(_pick, figures), seed, size)
 
-    def pick(label: str, rng: np.random.Generator) -> Figure:
-        return figures[label][rng.integers(len(figures[label]))]
 
-    return GeneratedSuite("photos", VERSION, sorted(figures), pick, seed, size)
+def _pick(figures: dict[str, list[Figure]], label: str, rng: np.random.Generator) -> Figure:
+    return figures[label][rng.integers(len(figures[label]))]
