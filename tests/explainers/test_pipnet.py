@@ -3,6 +3,7 @@
 import copy
 import math
 from collections.abc import Sequence
+from unittest import mock
 
 import pytest
 import torch
@@ -57,7 +58,8 @@ def same_weights(first, second):
     return all(map(torch.equal, first.state_dict().values(), second.state_dict().values()))
 
 
-def near(box, x, y, margin=8):
+def near(box, x, y, margin=16):
+    """Within two cells, since a cell sees past its patch. That stays in the mark's quarter."""
     return box[0] - margin <= x <= box[2] + margin and box[1] - margin <= y <= box[3] + margin
 
 
@@ -214,16 +216,20 @@ def test_the_seed_decides_the_fit():
 
 
 @pytest.mark.parametrize(
-    ("name", "count"), [("features-0", 1), (trainer.CHECKPOINT, 1), (trainer.CHECKPOINT, 2)]
+    ("name", "count", "left"),
+    [("features-0", 1, 60), (trainer.CHECKPOINT, 1, 53), (trainer.CHECKPOINT, 3, 39)],
+    ids=["encoding", "pretraining", "main phase"],
 )
-def test_a_killed_fit_resumes_to_the_same_weights(tmp_path, monkeypatch, name, count):
+def test_a_killed_fit_resumes_to_the_same_weights(tmp_path, monkeypatch, name, count, left):
     monkeypatch.setattr(pairs, "_SHARD", 2)
     monkeypatch.setattr(trainer, "_SAVE_EVERY", 7)
     examples = planted(3, seed=0)[0]
     with pytest.raises(KilledError):
         fitted(examples, Dying(tmp_path, name, count), updates=50)
-    # What was saved is not done again: these images would give other features.
-    resumed = fitted([None, None, examples[2]], Store(tmp_path), updates=50)
+    # What was saved is not done again: neither the first two images, nor any update.
+    with mock.patch.object(trainer, "_update", wraps=trainer._update) as update:
+        resumed = fitted([None, None, examples[2]], Store(tmp_path), updates=50)
+    assert update.call_count == left
     assert same_weights(resumed.own_model, fitted(examples, updates=50).own_model)
     assert [path.name for path in tmp_path.glob("*.safetensors")] == ["fitted.safetensors"]
 

@@ -16,7 +16,6 @@ from duckrabbit.explainers.pipnet.schedule import Schedule
 from duckrabbit.explainers.pipnet.trunk import WEIGHTS, Backbone, Trunk
 
 _FITTED = "fitted"
-_UPDATES_AN_IMAGE, _FEWEST_UPDATES, _MOST_UPDATES = 5, 400, 10_000
 
 
 @dataclass
@@ -31,10 +30,10 @@ class PIPNet(Explainer):
     """Train the trunk too. This is for GPUs."""
     images: Annotated[int, Field(ge=1)] = 2000
     prototypes: Annotated[int, Field(ge=2)] = 256
-    updates: Annotated[int, Field(ge=1)] | None = None
-    """Of the main phase; pretraining takes a fifth as many. By default, 5 for each image."""
-    batch: Annotated[int, Field(ge=1)] = 16
-    preview_options: ClassVar = {"images": 160, "prototypes": 128, "updates": 400}
+    updates: Annotated[int, Field(ge=1)] = 2000
+    """Of the main phase; pretraining takes a fifth as many."""
+    batch: Annotated[int, Field(ge=1)] = 32
+    preview_options: ClassVar = {"images": 160, "prototypes": 128, "updates": 400, "batch": 16}
 
     def __post_init__(self) -> None:
         self.training_size = self.images
@@ -42,8 +41,7 @@ class PIPNet(Explainer):
     def fit(self, model: Any, training: Training) -> None:
         if len(training) == 0:
             raise UserError("PIP-Net needs at least one training image.")
-        usual = min(max(_UPDATES_AN_IMAGE * len(training), _FEWEST_UPDATES), _MOST_UPDATES)
-        schedule = Schedule(self.updates or usual, min(self.batch, len(training)), self.end_to_end)
+        schedule = Schedule(self.updates, min(self.batch, len(training)), self.end_to_end)
         network = Network(Trunk(self.backbone), self.prototypes, training.classes)
         learner, store = network.to(training.device).learner(self.end_to_end), training.store
 

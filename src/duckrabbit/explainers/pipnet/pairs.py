@@ -75,7 +75,7 @@ class Live:
     def views(self, indices: list[int], rng: np.random.Generator) -> Tensor:
         posed = [views.posed(self._images[index], rng) for index in indices]
         both = torch.stack([views.varied(image, rng) for image in posed * 2])
-        return _features(self._trunk, both).unflatten(0, (2, -1))
+        return torch.unflatten(_features(self._trunk, both), 0, (2, -1))
 
     def plain(self, indices: list[int]) -> Tensor:
         return _features(self._trunk, self._images[indices])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 _MAIN_EPOCHS, _PRETRAINING_EPOCHS = 60, 10
 _WEIGHTS_ALONE, _ALL_FROM, _RESTART = 3, 10, 10
-_SHRINKAGE, _MOST_SHRINKAGE, _TOTAL_SHRINKAGE = 1e-3, 1e-2, 10
+_SHRINKAGE, _MOST_SHRINKAGE, _TOTAL_SHRINKAGE = 1e-3, 5e-3, 10
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Schedule:
 
     @property
     def pretraining(self) -> int:
-        """The authors advise 2,000 updates before 10,000."""
+        """In the ratio of the authors' advice: 2,000 updates before 10,000."""
         return math.ceil(self.updates / 5)
 
     def __len__(self) -> int:

@@ -66,8 +66,8 @@ def _initialise(network: Network, pairs: Pairs, rng: np.random.Generator) -> Non
     # The floor keeps a channel that is nearly dead from being blown up.
     head.spread.copy_(spread + 0.1 * spread.mean() + 1e-6)
     scale = len(spread) ** -0.5
-    head.prototypes.copy_(torch.from_numpy(rng.normal(0, scale, head.prototypes.shape)))
-    head.weights.copy_(torch.from_numpy(rng.normal(1, 0.1, head.weights.shape)))
+    head.prototypes.copy_(torch.from_numpy(rng.normal(0, scale, head.prototypes.shape)).float())
+    head.weights.copy_(torch.from_numpy(rng.normal(1, 0.1, head.weights.shape)).float())
     head.weights[pairs.labels.sum(dim=0) == 0] = 0
 
 
