@@ -233,8 +233,10 @@ def test_segments_keep_the_last_label_and_whole_boxes_and_drop_repeats_and_speck
 
 def test_background_is_skipped_only_when_asked():
     blank = np.full((SIDE, SIDE, 3), 230, np.uint8)
-    assert segments.cut(blank, [9], skip_background=True) == []
-    assert sum(s.mask.sum() for s in segments.cut(blank, [9], skip_background=False)) == SIDE**2
+    found, depth = segments.cut(blank, [9], skip_background=True)
+    assert found == []
+    assert (depth == 1).all()
+    assert sum(s.mask.sum() for s in segments.cut(blank, [9], skip_background=False)[0]) == SIDE**2
 
 
 def test_the_seed_decides_the_fit(ace):

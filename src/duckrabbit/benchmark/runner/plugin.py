@@ -68,7 +68,9 @@ class Plugin:
             own_model=explainer.own_model is not None,
         )
         origin = f"{file.resolve()}:{attribute}" if file else reference
-        environment = fingerprints.of(libraries() if ours else _installed())
+        environment = fingerprints.of(
+            libraries() if ours else _installed(), sources.own_fingerprint()
+        )
         return cls(explainer, info, origin, source.files if source else frozenset(), environment)
 
 

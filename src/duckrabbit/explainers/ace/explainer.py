@@ -89,7 +89,7 @@ class ACE(Explainer):
         needed = [i for i, row in enumerate(asked) if any(finding.concepts for finding in row)]
         reader = Reader(model, images.device, self.scales, self.skip_background, self._size)
         for i, read in zip(needed, reader.segments([images[i] for i in needed]), strict=True):
-            maps[i] = [paint(finding, *read, maps.shape[2:]) for finding in asked[i]]
+            maps[i] = [paint(finding, *read) for finding in asked[i]]
         return maps
 
     def concepts(self) -> list[Concept]:

@@ -7,19 +7,18 @@ from numpy.typing import NDArray
 
 from duckrabbit.explainers.ace.findings import Finding
 from duckrabbit.explainers.ace.reader import Vectors
-from duckrabbit.explainers.ace.segments import Segment
+from duckrabbit.explainers.ace.segments import Depth, Segment
 
 
 def paint(
-    finding: Finding, found: Sequence[Segment], features: Vectors, shape: tuple[int, ...]
+    finding: Finding, found: Sequence[Segment], features: Vectors, depth: Depth
 ) -> NDArray[np.float32]:
     """Each pixel's mean, over the segments that hold it, of their concept's TCAV score or 0."""
-    total, depth = np.zeros(shape, np.float32), np.zeros(shape, np.float32)
+    total = np.zeros(depth.shape, np.float32)
     if finding.clusters is None:
         return total
     scores = {concept.cluster: concept.score for concept in finding.concepts}
     for segment, cluster in zip(found, finding.clusters.assign(features), strict=True):
         total[segment.window] += segment.mask * scores.get(cluster, 0.0)
-        depth[segment.window] += segment.mask
     total /= np.maximum(depth, 1)
     return total

@@ -13,7 +13,7 @@ from torch import Tensor
 
 from duckrabbit.explainers import layers
 from duckrabbit.explainers.ace import segments
-from duckrabbit.explainers.ace.segments import Pixels, Segment
+from duckrabbit.explainers.ace.segments import Depth, Pixels, Segment
 from duckrabbit.explainers.chunks import in_chunks, is_out_of_memory
 
 Vectors = NDArray[np.float32]
@@ -47,14 +47,14 @@ class Reader:
     skip_background: bool
     size: tuple[int, int]
 
-    def segments(self, images: Sequence[Tensor]) -> Iterator[tuple[list[Segment], Vectors]]:
-        """For each image (3, H, W), its segments and their features (segments, channels)."""
+    def segments(self, images: Sequence[Tensor]) -> Iterator[tuple[list[Segment], Vectors, Depth]]:
+        """For each image (3, H, W), its segments, their features (segments, channels) and depth."""
         pictures = [segments.pixels_of(image) for image in images]
         cut = partial(segments.cut, scales=self.scales, skip_background=self.skip_background)
         # SLIC releases the GIL, so later images are cut while the model reads this one.
         with ThreadPoolExecutor(torch.get_num_threads()) as pool:
-            for pixels, found in zip(pictures, pool.map(cut, pictures), strict=True):
-                yield found, self._features(pixels, found)
+            for pixels, (found, depth) in zip(pictures, pool.map(cut, pictures), strict=True):
+                yield found, self._features(pixels, found), depth
 
     def slopes(self, image: Tensor, targets: Sequence[int]) -> Vectors:
         """(targets, channels): each logit's response to raising a channel at every position."""

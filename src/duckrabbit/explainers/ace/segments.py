@@ -12,6 +12,7 @@ from skimage.segmentation import slic
 from torch import Tensor
 
 Pixels = NDArray[np.uint8]
+Depth = NDArray[np.int64]
 
 _SMALLEST_SHARE = 0.001
 _MOST_JACCARD = 0.5
@@ -37,15 +38,23 @@ def pixels_of(image: Tensor) -> Pixels:
     return values.permute(1, 2, 0).contiguous().cpu().numpy()
 
 
-def cut(pixels: Pixels, scales: Sequence[int], skip_background: bool) -> list[Segment]:
-    """The segments of every scale, without specks and repeats."""
+def cut(
+    pixels: Pixels, scales: Sequence[int], skip_background: bool
+) -> tuple[list[Segment], Depth]:
+    """The segments of every scale, without specks and repeats, and how many hold each pixel.
+
+    Skipped ones count too, or a segment's stretch of background would outshine the animal.
+    """
     picture = pixels.astype(np.float32) / 255
     partitions = [slic(picture, count, compactness=20, sigma=1, start_label=1) for count in scales]
     found = distinct(partitions)
+    depth = np.zeros(pixels.shape[:2], np.int64)
+    for segment in found:
+        depth[segment.window] += segment.mask
     if not skip_background:
-        return found
+        return found, depth
     plain = _background(pixels)
-    return [s for s in found if plain[s.window][s.mask].mean() < _BACKGROUND_SHARE]
+    return [s for s in found if plain[s.window][s.mask].mean() < _BACKGROUND_SHARE], depth
 
 
 def distinct(partitions: Sequence[NDArray[np.int64]]) -> list[Segment]:

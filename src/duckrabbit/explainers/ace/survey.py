@@ -89,7 +89,7 @@ def _read(
 
     saved = {"images": torch.tensor([entry[:2] for entry in chosen])}
     work = zip(chosen, images, reader.segments(images), strict=True)
-    for (index, held_out, labels), image, (found, features) in work:
+    for (index, held_out, labels), image, (found, features, _) in work:
         slopes = reader.slopes(image, labels) if held_out else features[:0]
         saved[f"{index}.labels"] = torch.tensor(labels)
         saved[f"{index}.boxes"], saved[f"{index}.masks"] = segments.pack(found)
