@@ -59,9 +59,8 @@ class Result:
     @cached_property
     def summary(self) -> pd.DataFrame:
         """Means and 95% intervals: `score` over the levels that rank, the rest over all images."""
-        return pd.concat(
-            [self._estimates("ranked", _NAMES[:1]), self._estimates("all", _NAMES[1:])]
-        )
+        parts = [self._estimates("ranked", _NAMES[:1]), self._estimates("all", _NAMES[1:])]
+        return pd.concat(parts)
 
     @cached_property
     def breakdown(self) -> pd.DataFrame:

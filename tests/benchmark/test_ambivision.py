@@ -139,9 +139,9 @@ def test_the_name_downloads_a_pinned_version(download, monkeypatch):
         load_suite("ambivision")
 
 
-def test_without_kagglehub_the_extra_is_named(monkeypatch):
+def test_without_kagglehub_the_fix_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "kagglehub", None)
-    with pytest.raises(UserError, match=r"duckrabbit\[ambivision\]"):
+    with pytest.raises(UserError, match="pip install kagglehub"):
         load_suite("ambivision")
 
 

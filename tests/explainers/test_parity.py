@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import timm
 import torch
+import toys
 
 import duckrabbit
 from duckrabbit.benchmark.inputs import batch_of
@@ -86,3 +87,14 @@ def test_lime(drawn, case, multilabel):
         expected = np.vectorize(dict(theirs.local_exp[target]).get)(theirs.segments)
         assert len(np.unique(expected)) > 3
         np.testing.assert_allclose(ours[0, column], expected, atol=1e-3 * np.abs(expected).max())
+
+
+@pytest.mark.parametrize("native", [True, False])
+def test_lime_lowers_precision_only_where_that_was_measured(
+    reference, squares, monkeypatch, native
+):
+    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: native)
+    lime, cpu = duckrabbit.get_explainer("lime"), torch.device("cpu")
+    assert lime.precision(reference, cpu) == ("bfloat16" if native else "float32")
+    assert lime.precision(reference, torch.device("cuda")) == "float32"
+    assert lime.precision(duckrabbit.load_model(toys.Colours(), squares), cpu) == "float32"

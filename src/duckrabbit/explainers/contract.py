@@ -22,7 +22,7 @@ class Training:
 
     examples: Sequence[tuple[Tensor, Tensor]]
     """Pairs of an image (3, H, W) in [0, 1] and its labels (C,), 1 for each class present. They
-    are made or read when asked for, so keep what you need twice."""
+    are made or read when asked for, so keep what you need twice. Threads may read at once."""
     classes: tuple[str, ...]
     device: torch.device = field(default_factory=lambda: torch.device("cpu"))
     seed: int = 0
@@ -126,7 +126,7 @@ class Explainer:
         """How many images to get in one call. Progress is saved after each."""
         return 8 if device.type == "cpu" else 60
 
-    def precision(self, device: torch.device) -> str:
+    def precision(self, model: Any, device: torch.device) -> str:
         """The number format that the method runs the model in, for the result file."""
         return "float32"
 

@@ -1,6 +1,7 @@
 """LIME for images (Ribeiro et al., 2016), from the lime package."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Literal
 
@@ -14,6 +15,7 @@ from torch import Tensor
 
 from duckrabbit.explainers.chunks import in_chunks
 from duckrabbit.explainers.contract import Explainer
+from duckrabbit.explainers.precision import quickest
 
 
 @dataclass
@@ -24,14 +26,18 @@ class Lime(Explainer):
     """
 
     samples: Annotated[int, Field(ge=2)] = 1000
-    dtype: Literal["float32", "bfloat16", "float16"] = "float32"
+    dtype: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
     preview_options: ClassVar = {"samples": 150}
 
     def batch_size(self, device: torch.device) -> int:
         return 2 if device.type == "cpu" else 32
 
-    def precision(self, device: torch.device) -> str:
-        return self.dtype
+    def precision(self, model: Any, device: torch.device) -> str:
+        """By default, bfloat16 only where it has been measured to leave the scores alone."""
+        if self.dtype != "auto":
+            return self.dtype
+        measured = device.type == "cpu" and getattr(model, "reference", False)
+        return "bfloat16" if measured and quickest(device) is torch.bfloat16 else "float32"
 
     def explain_many(
         self, model: Any, images: Tensor, targets: Tensor, seeds: list[int]
@@ -53,8 +59,14 @@ class Lime(Explainer):
         targets: list[int],
         seed: int,
     ) -> NDArray[np.float64]:
+        dtype = self.precision(model, device)
+
         def predict(batch: Tensor) -> Tensor:
-            with torch.autocast(device.type, getattr(torch, self.dtype), self.dtype != "float32"):
+            with (
+                torch.autocast(device.type, getattr(torch, dtype))
+                if dtype != "float32"
+                else nullcontext()
+            ):
                 logits: Tensor = model(batch).float()
             return logits.sigmoid() if getattr(model, "multilabel", False) else logits.softmax(1)
 

@@ -58,6 +58,8 @@ class Classifier(nn.Module):
         )
         self.source = ""
         """The fingerprint of the user's code that defines the network, if any does."""
+        self.reference = False
+        """Is this a generated suite's reference model?"""
         self._folded: Folded | None = None
         self.eval().requires_grad_(False)
 

@@ -26,7 +26,9 @@ def load(path: Path) -> Classifier:
         raise UserError(f"{path} is not a head that `duckrabbit fit-head` wrote: {error}") from None
     head = safetensors.torch.load_file(path)
     extractor = backbones.extractor(about["backbone"])
-    return backbones.with_head(extractor, head, about["classes"], path.stem)
+    model = backbones.with_head(extractor, head, about["classes"], path.stem)
+    model.reference = path.parent == HEADS
+    return model
 
 
 def refit(suite: Suite, out: Path, backbone: str, size: int, device: torch.device) -> None:

@@ -176,8 +176,8 @@ class _Run:
     def _keep(self, scored: Scored) -> None:
         if scored.work != self.plan.work:
             message = (
-                "A worker has other code, data or weights than the run began with. Edit nothing "
-                "during a run, and give all machines the same install and DUCKRABBIT_CACHE."
+                "A worker has other code, data, weights or precision than the run began with. Edit "
+                "nothing during a run, and give all machines the same install and DUCKRABBIT_CACHE."
             )
             self._give_up(Failure(image=None, kind="error", message=message), None)
             return

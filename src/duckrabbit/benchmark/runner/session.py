@@ -54,8 +54,9 @@ class Session:
         known_model = not isinstance(job.model, nn.Module) and (isolated or not stage.model.source)
         self._reusable = info.fingerprint is not None and known_model
         self._method = [info.fingerprint, info.options, job.seed, stage.model_fingerprint]
+        self._precision = self.explainer.hook("precision", self._model, stage.device)
         self.work = fingerprints.of(
-            self._method, stage.suite.fingerprint, sources.own_fingerprint()
+            self._method, self._precision, stage.suite.fingerprint, sources.own_fingerprint()
         )
 
     def plan(self) -> Plan:
@@ -105,7 +106,7 @@ class Session:
                 ],
                 device=device.type,
                 hardware=devices.describe(device),
-                precision=self.explainer.hook("precision", device),
+                precision=self._precision,
                 libraries=libraries(),
                 digest=identity[:8],
                 key=key if self._reusable else None,

@@ -9,8 +9,9 @@ from pydantic import Field
 from torch import Tensor
 
 from duckrabbit.errors import UserError
+from duckrabbit.explainers import precision
 from duckrabbit.explainers.contract import Concept, Explainer, Training
-from duckrabbit.explainers.pipnet import pairs, precision, prototypes, trainer
+from duckrabbit.explainers.pipnet import pairs, prototypes, trainer
 from duckrabbit.explainers.pipnet.network import RELEVANT, Network
 from duckrabbit.explainers.pipnet.schedule import Schedule
 from duckrabbit.explainers.pipnet.trunk import WEIGHTS, Backbone, Trunk

@@ -9,8 +9,9 @@ import torch
 from torch import Tensor
 
 from duckrabbit import progress
+from duckrabbit.explainers import precision
 from duckrabbit.explainers.contract import Training
-from duckrabbit.explainers.pipnet import precision, views
+from duckrabbit.explainers.pipnet import views
 from duckrabbit.explainers.pipnet.trunk import Trunk, resized
 
 _SHARD = 250

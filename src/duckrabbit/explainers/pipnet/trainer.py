@@ -5,7 +5,8 @@ import torch
 from torch import Tensor, nn
 
 from duckrabbit import progress
-from duckrabbit.explainers.pipnet import losses, precision
+from duckrabbit.explainers import precision
+from duckrabbit.explainers.pipnet import losses
 from duckrabbit.explainers.pipnet.network import Network, presence_of
 from duckrabbit.explainers.pipnet.pairs import Pairs, chunks
 from duckrabbit.explainers.pipnet.schedule import Schedule, Step

@@ -1,4 +1,4 @@
-"""The number format of the fit. The fitted model always runs in float32."""
+"""Where a lower precision is quicker."""
 
 import torch
 
