@@ -28,7 +28,7 @@ def bar(description: str, total: int | None, done: int = 0) -> Iterator[Callable
         refresh_per_second=2,
         redirect_stdout=False,
     ) as display:
-        task = display.add_task(description, total=total, completed=done)
+        task = display.add_task(description[:40], total=total, completed=done)
         yield lambda steps: display.advance(task, steps)
 
 
