@@ -10,6 +10,7 @@ import argparse
 import contextlib
 import copy
 import io
+import tempfile
 import time
 from collections.abc import Callable
 from typing import Any
@@ -22,12 +23,14 @@ from duckrabbit import metrics
 from duckrabbit.benchmark.devices import choose_device, describe
 from duckrabbit.benchmark.inputs import Resized, batch_of
 
+SUITE = "photos,seed=1"
+
 
 class Bench:
     def __init__(self, device: torch.device, spec: str | None) -> None:
         self.device, self.spec = device, spec
         self.scale = 1 if device.type == "cpu" else 8
-        self.suite = duckrabbit.load_suite("photos,seed=1")
+        self.suite = duckrabbit.load_suite(SUITE)
         self.model = duckrabbit.load_model(spec, self.suite).to(device)
         self.samples = [Resized.of(sample, self.model) for sample in self.suite[: 30 * self.scale]]
         self.images = batch_of([sample.pixels for sample in self.samples], device)
@@ -63,7 +66,9 @@ class Bench:
     def forward(self) -> float:
         with torch.no_grad():
             count = len(self.images)
-            return self.time(lambda x, t: self.model(x), count, 10 if self.scale == 1 else count)
+            return self.time(
+                lambda x, t: self.model(x), count, 10 if self.scale == 1 else count, 10
+            )
 
 
 def gradcam(bench: Bench) -> tuple[float, float]:
@@ -146,24 +151,26 @@ def scores(bench: Bench) -> tuple[float, float]:
     )
 
 
-def captum_plugin(bench: Bench) -> tuple[float, float]:
-    """One function, called by hand on the bare network and then by `evaluate`."""
+def input_x_gradient(model: Any, images: torch.Tensor, targets: torch.Tensor) -> Any:
     from captum.attr import InputXGradient
 
-    def explain(model: Any, images: torch.Tensor, targets: torch.Tensor) -> Any:
-        return InputXGradient(model).attribute(images.requires_grad_(), target=targets)
+    return InputXGradient(model).attribute(images.requires_grad_(), target=targets)
+
+
+def captum_plugin(bench: Bench) -> tuple[float, float]:
+    """One function, called by hand on the bare network, and then in the runner's worker."""
 
     def outside(images: torch.Tensor, targets: torch.Tensor) -> None:
         for column in targets.T:
-            explain(bench.network, bench.normalised(images), column)
+            input_x_gradient(bench.network, bench.normalised(images), column)
 
     count = 24 * bench.scale
     theirs = min(bench.time(outside, count, size * bench.scale, 2) for size in (4, 8))
-    runs = [
-        duckrabbit.evaluate(explain, bench.suite, bench.model, count, bench.device)
-        for _ in range(2)
-    ]
-    return theirs, 1000 * min(run.scores["seconds"].mean() for run in runs)
+    with tempfile.TemporaryDirectory() as out:
+        plugin = f"{__file__}:input_x_gradient"
+        result = duckrabbit.evaluate(plugin, SUITE, bench.spec, 3 * count, bench.device, out=out)
+    # As outside, the quickest pass counts; the first holds Captum's import.
+    return theirs, 1000 * result.scores["seconds"].to_numpy().reshape(3, count).mean(axis=1).min()
 
 
 WORK = {
@@ -183,11 +190,12 @@ def main() -> None:
     arguments = parser.parse_args()
     bench = Bench(choose_device(arguments.device), arguments.model)
     print(f"{bench.model.name} on {describe(bench.device)}, torch {torch.__version__}")
-    print(f"One bare forward pass: {bench.forward():.2f} ms\n")
+    print()
     print("| Work | Library | duckrabbit | Ratio |\n|---|--:|--:|--:|")
     for title, work in (WORK[name] for name in arguments.only):
         theirs, ours = work(bench)
         print(f"| {title} | {theirs:,.1f} | {ours:,.1f} | {theirs / ours:.1f}x |", flush=True)
+    print(f"\nOne bare forward pass, in float32: {bench.forward():.2f} ms")
 
 
 if __name__ == "__main__":

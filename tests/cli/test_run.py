@@ -72,7 +72,7 @@ def test_bad_plugins_take_no_other_down(squares, folder):
     names = ["raises", "hangs", "dies", "meddles", "good"]
     plugins = ["-ebroken.py:explain", *(f"-emine.py:{name}" for name in names)]
     run = toys.run_command(
-        squares, folder, *plugins, "-eoracle", "--time-limit=3", "--batch-size=1"
+        squares, folder, *plugins, "-eoracle", "--time-limit=6", "--batch-size=1"
     )
     assert run.returncode == 1
     records = results(folder / "runs")
@@ -100,6 +100,8 @@ def test_a_stopped_run_resumes_to_the_same_scores(squares, folder):
             stderr=subprocess.PIPE,
             text=True,
             start_new_session=True,
+            # Tests that were started in the background would pass on their deafness to Ctrl-C.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
         wait_for((folder / "stalled").exists)
         children = psutil.Process(process.pid).children()

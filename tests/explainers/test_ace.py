@@ -302,6 +302,13 @@ def test_a_transformer_sees_segments_at_its_own_size():
     network = timm.models.VisionTransformer(
         SIDE, patch_size=12, num_classes=4, embed_dim=16, depth=3, num_heads=2
     )
+    # An untrained network need not rely on any colour.
+    images, labels = (torch.stack(part) for part in zip(*EXAMPLES, strict=True))
+    optimiser = torch.optim.Adam(network.parameters(), 3e-3)
+    for _ in range(80):
+        optimiser.zero_grad()
+        nn.functional.binary_cross_entropy_with_logits(network(images), labels).backward()
+        optimiser.step()
     model = Classifier(network, CLASSES, name="vit", input_size=SIDE)
     explainer = fitted(model=model)
     assert explainer.facts()["segment_size"] == [SIDE, SIDE]

@@ -76,8 +76,8 @@ def run(
         typer.echo(f"{what}: {path}")
     if preview:
         typer.echo(
-            "This was a preview. For full results, run `duckrabbit run` without --preview "
-            "(`make full`), and add `-e pipnet -e ace` for the methods that fit."
+            "This was a preview. For full results, run `duckrabbit run` (`make full`), and for the "
+            "methods that fit, `duckrabbit run -e pipnet -e ace`."
         )
     elif any(outcome.record.preview for outcome in report.outcomes):
         typer.echo("This was a preview. For full results, leave out --limit.")

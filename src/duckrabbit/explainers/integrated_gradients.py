@@ -55,11 +55,9 @@ class IntegratedGradients(Explainer):
             image, step = chunk // self.steps, chunk % self.steps
             points = ends[image].sub_(start).mul_(nodes[step, None, None, None]).add_(start)
             logits = rest(points.requires_grad_()).gather(1, targets[image])
-            owners, counts = (
-                part.tolist() for part in image.unique_consecutive(return_counts=True)
-            )
+            owners = image.tolist()
             for total, column in zip(sums, logits.T, strict=True):
-                (slope,) = torch.autograd.grad(column, points, weights[step], retain_graph=True)
-                for owner, part in zip(owners, slope.split(counts), strict=True):
-                    total[owner] += part.sum(dim=0)
+                (slopes,) = torch.autograd.grad(column, points, weights[step], retain_graph=True)
+                for owner, slope in zip(owners, slopes, strict=True):
+                    total[owner].add_(slope)
         return sums

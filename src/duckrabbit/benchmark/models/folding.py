@@ -90,9 +90,12 @@ def _trace(network: nn.Module) -> tuple[Stage, Stage] | None:
     if len(start.users) > 1 or first.target is not _convolve:
         return None
     convolution, norm = (network.get_submodule(part.target) for part in first.args[1:])
-    for user in first.users:
-        if user.target is torch.relu_:
-            user.target = torch.relu  # The second stage's input is the caller's tensor.
+    for relu in [user for user in first.users if user.target is torch.relu_]:
+        relu.target = torch.relu  # The second stage's input is the caller's tensor.
+        pool = next(iter(relu.users))
+        if len(relu.users) == 1 and layer(pool, nn.MaxPool2d):
+            # The two commute, and pooling first leaves a quarter of the values to clip.
+            relu.op, relu.target, pool.op, pool.target = pool.op, pool.target, relu.op, relu.target
     first.replace_all_uses_with(start)
     graph.erase_node(first)
     traced.recompile()

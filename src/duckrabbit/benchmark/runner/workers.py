@@ -21,6 +21,10 @@ if TYPE_CHECKING:
     from duckrabbit.benchmark.runner.host import Host
 
 
+# glibc otherwise hands each large tensor back to the system, and faults its pages in afresh.
+_ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": str(1 << 28), "MALLOC_TRIM_THRESHOLD_": str(1 << 29)}
+
+
 class Worker(Protocol):
     remote: bool
     """May it be on another machine?"""
@@ -64,7 +68,7 @@ class Child:
     def submit(self, job: Job, method: str, *arguments: Any) -> Future[Any]:
         if self._executor is None:
             self._executor = loky.ProcessPoolExecutor(
-                1, initializer=_serve_parent, initargs=(os.getpid(),)
+                1, initializer=_serve_parent, initargs=(os.getpid(),), env=_ALLOCATOR
             )
         future: Future[Any] = Future()
         try:
