@@ -60,7 +60,7 @@ class Result:
     def summary(self) -> pd.DataFrame:
         """Means and 95% intervals: `score` over the levels that rank, the rest over all images."""
         parts = [self._estimates("ranked", _NAMES[:1]), self._estimates("all", _NAMES[1:])]
-        return pd.concat(parts)
+        return pd.DataFrame(pd.concat(parts))
 
     @cached_property
     def breakdown(self) -> pd.DataFrame:

@@ -128,7 +128,7 @@ class Classifier(nn.Module):
         if output.ndim == 3:
             # Class, distillation and register tokens come before the square of patches.
             side = math.isqrt(output.shape[1])
-            return output[:, -side * side :].unflatten(1, (side, side)).permute(0, 3, 1, 2)
+            return output[:, -side * side :].mT.reshape(len(output), -1, side, side)
         channels_last = output.shape[1] == output.shape[2] != output.shape[3]
         return output.permute(0, 3, 1, 2) if channels_last else output
 
