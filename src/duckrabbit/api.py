@@ -60,13 +60,13 @@ class Result:
     def summary(self) -> pd.DataFrame:
         """Means and 95% intervals: `score` over the levels that rank, the rest over all images."""
         parts = [self._estimates("ranked", _NAMES[:1]), self._estimates("all", _NAMES[1:])]
-        return pd.DataFrame(pd.concat(parts))
+        return pd.concat(parts)
 
     @cached_property
     def breakdown(self) -> pd.DataFrame:
         """The same for the levels that rank, each level, `sees_both` and `uncontested` images."""
         subsets = [subset for subset in self._scores.subsets if subset != "all"]
-        return pd.concat({subset: self._estimates(subset) for subset in subsets}, names=["images"])
+        return pd.concat([self._estimates(s) for s in subsets], keys=subsets, names=["images"])
 
     @cached_property
     def concepts(self) -> pd.DataFrame:
