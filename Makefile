@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run full test lint perf
+.PHONY: run full test lint perf leaderboard
 
 run: .venv/installed
 	$(BIN)/duckrabbit run --preview
@@ -19,6 +19,10 @@ lint: .venv/installed-dev
 
 perf: .venv/installed-dev
 	$(BIN)/python perf/compare.py
+
+leaderboard: .venv/installed
+	$(BIN)/duckrabbit leaderboard results --out README.md
+	$(BIN)/duckrabbit leaderboard results --out site
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

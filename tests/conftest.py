@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import hypothesis
 import pytest
@@ -44,3 +45,13 @@ def reference(drawn):
 def squares(tmp_path_factory):
     """A folder suite of coloured squares, with model.py beside it."""
     return toys.write_squares(tmp_path_factory.mktemp("squares"), 12)
+
+
+@pytest.fixture(scope="session")
+def program():
+    def find(name):
+        if not (path := shutil.which(name)):
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+        return path
+
+    return find

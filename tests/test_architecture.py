@@ -9,7 +9,7 @@ import toys
 import duckrabbit
 
 ROOT = Path(__file__).parents[1]
-SHARED = "errors|specs|loading|progress|storage|fingerprints"
+SHARED = "errors|specs|loading|progress|storage|fingerprints|palette|spreadsheets"
 
 
 @pytest.mark.parametrize(
@@ -18,7 +18,7 @@ SHARED = "errors|specs|loading|progress|storage|fingerprints"
         ("metrics", "metrics"),
         ("explainers", f"explainers|{SHARED}"),
         ("benchmark", f"benchmark|metrics|explainers|sources|{SHARED}"),
-        ("leaderboard", "leaderboard|metrics|benchmark.record|errors"),
+        ("leaderboard", f"leaderboard|metrics|benchmark.(record|sidecars|verification)|{SHARED}"),
     ],
 )
 def test_imports_go_one_way(part, allowed):

@@ -8,6 +8,9 @@ import numpy as np
 import torch
 from PIL import Image
 from torch import nn
+from typer.testing import CliRunner
+
+from duckrabbit.cli import app
 
 COLOURS = ["red", "green", "blue"]
 
@@ -53,9 +56,18 @@ def write_squares(folder, count, training=0):
     return folder
 
 
+def setting(squares):
+    return ["--suite", str(squares), "--model", f"{squares}/model.py:Colours"]
+
+
 def command(squares, *arguments):
-    toy = ["--suite", squares, "--model", f"{squares}/model.py:Colours"]
-    return [sys.executable, "-m", "duckrabbit", "run", *map(str, [*toy, *arguments])]
+    start = [sys.executable, "-m", "duckrabbit", "run", "--skip-checks"]
+    return [*start, *setting(squares), *map(str, arguments)]
+
+
+def cli(*arguments):
+    """In this process. A UserError is raised, and not printed."""
+    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
 
 
 def run_command(squares, folder, *arguments):

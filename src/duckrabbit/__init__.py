@@ -9,8 +9,12 @@ if TYPE_CHECKING:
     from duckrabbit.benchmark.models import load_model
     from duckrabbit.benchmark.suites import load_suite
     from duckrabbit.errors import PluginError, UserError
+    from duckrabbit.explainers.adapters.captum import from_captum
+    from duckrabbit.explainers.adapters.grad_cam import from_grad_cam
+    from duckrabbit.explainers.adapters.quantus import from_quantus
     from duckrabbit.explainers.contract import Concept, Explainer, Patch, Training
     from duckrabbit.explainers.registry import get_explainer
+    from duckrabbit.submitting.checks import check
 
 __version__ = "0.1.0"
 __all__ = [
@@ -21,7 +25,11 @@ __all__ = [
     "Result",
     "Training",
     "UserError",
+    "check",
     "evaluate",
+    "from_captum",
+    "from_grad_cam",
+    "from_quantus",
     "get_explainer",
     "load_model",
     "load_suite",
@@ -34,8 +42,12 @@ _HOMES = {
     "benchmark.models": ("load_model",),
     "benchmark.suites": ("load_suite",),
     "errors": ("PluginError", "UserError"),
+    "explainers.adapters.captum": ("from_captum",),
+    "explainers.adapters.grad_cam": ("from_grad_cam",),
+    "explainers.adapters.quantus": ("from_quantus",),
     "explainers.contract": ("Concept", "Explainer", "Patch", "Training"),
     "explainers.registry": ("get_explainer",),
+    "submitting.checks": ("check",),
 }
 
 

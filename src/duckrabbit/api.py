@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from duckrabbit import metrics, specs
+from duckrabbit.benchmark import sidecars
 from duckrabbit.benchmark.record import Record
 from duckrabbit.benchmark.runner.job import Job
 from duckrabbit.benchmark.runner.run import run
@@ -18,7 +19,8 @@ from duckrabbit.benchmark.runner.workers import Child, InProcess
 from duckrabbit.benchmark.suites import load_suite
 from duckrabbit.benchmark.suites.suite import Suite
 from duckrabbit.errors import PluginError
-from duckrabbit.explainers.registry import REGISTRY, reference_of
+from duckrabbit.explainers.catalogue import REGISTRY
+from duckrabbit.explainers.registry import reference_of
 from duckrabbit.leaderboard.scores import FLAGS, Scores
 
 if TYPE_CHECKING:
@@ -37,10 +39,8 @@ class Result:
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Result":
-        from duckrabbit.benchmark.runner.journal import gallery_of
-
         file = Path(path)
-        gallery = gallery_of(file)
+        gallery = file.with_suffix(sidecars.GALLERY)
         return cls(Record.read(file), file, gallery.read_bytes() if gallery.exists() else None)
 
     @property
@@ -54,6 +54,7 @@ class Result:
         columns: dict[str, Any] = {"level": [row.level for row in rows]}
         columns |= {name: self._scores.columns[name] for name in metrics.METRICS}
         columns |= {name: [getattr(row, name) for row in rows] for name in FLAGS}
+        columns["seconds"] = self._scores.columns["seconds"]
         return pd.DataFrame(columns, pd.Index([row.id for row in rows], name="id"))
 
     @cached_property
@@ -115,11 +116,13 @@ def evaluate(
     batch_size: int | None = None,
     preview: bool = False,
     force: bool = False,
+    checks: bool = True,
 ) -> Result:
     """Score a function, an `Explainer` or a spec such as `"lime,samples=200"` on a suite.
 
     `limit` takes a fixed subset, spread evenly over the levels. With `out`, the result is written
-    under that folder. `classes` names the logits of a `model` that is your own module.
+    under that folder. `classes` names the logits of a `model` that is your own module. A full
+    run ends with the conformance checks and the randomised model, unless `checks` is False.
 
     If the explainer fails on every image that it is tried on, its exception is raised. If it fails
     on some, the result is incomplete: it keeps the other images' scores, and gives no means.
@@ -129,7 +132,7 @@ def evaluate(
 
         suite = load_suite(suite)
         model = load_model(model, suite, classes=list(classes))
-    job = Job(explainer, suite, model, limit, device, seed, preview, batch_size)
+    job = Job(explainer, suite, model, limit, device, seed, preview, batch_size, checks=checks)
     if isinstance(explainer, str):
         reference_of(explainer)
     # Only a fresh process is sure to run the code that is on disk, as reusing a result requires.

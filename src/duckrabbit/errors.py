@@ -16,6 +16,14 @@ class PluginError(RuntimeError):
     """An explainer broke the contract, hung or killed its process."""
 
 
+class BadMapError(PluginError):
+    """What an explainer returned is no map. `check` names the conformance check that it fails."""
+
+    def __init__(self, message: str, check: str = "shape") -> None:
+        super().__init__(message)
+        self.check = check
+
+
 def suggestion(name: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known name, or else lists them all."""
     names = sorted(known)

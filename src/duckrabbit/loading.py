@@ -14,9 +14,9 @@ _searched: set[Path] = set()
 
 
 def file_of(reference: str) -> Path | None:
-    """The file that `file.py:name` names."""
-    source = reference.rpartition(":")[0]
-    return Path(source).expanduser().absolute() if source.endswith(".py") else None
+    """The file that `file.py:name` or `maps.npz` names."""
+    source = reference if reference.endswith(".npz") else reference.rpartition(":")[0]
+    return Path(source).expanduser().absolute() if source.endswith((".py", ".npz")) else None
 
 
 def load_object(reference: str) -> Any:

@@ -79,8 +79,9 @@ def watch() -> Iterator[set[Path]]:
 
 @cache
 def own_fingerprint() -> str:
-    """Of duckrabbit's code, which an editable install can change without a new version."""
-    files = sorted(_PACKAGE.rglob("*.py"))
+    """Of our code that decides scores, which an editable install changes without a new version."""
+    parts = ("*.py", "benchmark/**/*.py", "explainers/**/*.py", "metrics/**/*.py")
+    files = sorted(file for part in parts for file in _PACKAGE.glob(part))
     return fingerprints.of([fingerprints.of_path(file) for file in files])
 
 

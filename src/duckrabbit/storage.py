@@ -1,6 +1,7 @@
 """Writing files so that a crash, a full disk or a second writer never leaves half of one."""
 
 import os
+import re
 import uuid
 from pathlib import Path
 
@@ -19,6 +20,11 @@ def write_atomically(path: Path, content: bytes) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def slug(name: str) -> str:
+    """A stranger's name as one harmless part of a path."""
+    return re.sub(r"[^\w.-]+", "-", name, flags=re.ASCII)[:60].strip(".-") or "unnamed"
 
 
 def cache_folder() -> Path:

@@ -98,7 +98,7 @@ def test_an_import_that_the_source_does_not_show_is_noticed(session):
 
 def test_a_fit_is_reused_and_announced_unless_forced_or_changed(session, capfd):
     def reused(force=False, **settings):
-        seconds = session(**settings).learn(0, force)
+        _, seconds = session(**settings).learn(0, force)
         assert ("reused a saved fit" in capfd.readouterr().err) == (seconds is None)
         return seconds is None
 

@@ -1,44 +1,16 @@
 import io
 import json
-from pathlib import Path
 
 import numpy as np
 import pytest
+from records import NOISE, STORED, boards, changed, record, write
 from rich.console import Console
 from scipy import stats
 
-from duckrabbit import metrics
-from duckrabbit.benchmark.record import Failure, Fit, Record
-from duckrabbit.leaderboard import board, notes, statistics, terminal
+from duckrabbit.benchmark.record import FORMAT, Check, Failure, Fit, Randomised, Record
+from duckrabbit.leaderboard import board, notes, reading, statistics
 from duckrabbit.leaderboard.scores import Scores
-
-STORED = Path(__file__).parents[1] / "stored" / "format-1.json"
-LEVELS = ["apart", "fused", "nested", "blended"] * 20
-NOISE = np.random.default_rng(0).normal(0, 0.1, (4, 80))
-
-
-def changed(part, **values):
-    return part.model_copy(update=values)
-
-
-def record(name, values, levels=LEVELS, control=False, blurred=None, **fields):
-    base = Record.read(STORED)
-    rows = [
-        changed(
-            base.images[0],
-            id=str(index),
-            level=level,
-            scores=dict.fromkeys(metrics.METRICS, value)
-            | ({} if blurred is None else {"separation_16": blurred[index]}),
-        )
-        for index, (level, value) in enumerate(zip(levels, values, strict=True))
-    ]
-    parts = {
-        "explainer": changed(base.explainer, name=name, label=name, control=control),
-        "suite": changed(base.suite, size=len(rows)),
-        "run": changed(base.run, planned=len(rows)),
-    }
-    return changed(base, images=rows, **parts | fields)
+from duckrabbit.leaderboard.tables import terminal
 
 
 def ranks(entries):
@@ -66,7 +38,7 @@ def test_the_interval_and_the_test_agree_with_scipy():
         expected.confidence_interval, abs=0.002
     )
     exact = stats.permutation_test([values[:12]], np.mean, permutation_type="samples")
-    assert statistics.p_value(values[:12], np.zeros(12, int)) == pytest.approx(
+    assert statistics.p_values([values[:12]], np.zeros(12, int))[0] == pytest.approx(
         exact.pvalue, abs=0.01
     )
     assert np.isnan(statistics.estimate(values[:1]).low)
@@ -81,7 +53,7 @@ def test_holms_correction_withholds_a_win_that_one_test_would_give():
 
 def test_methods_tie_unless_they_differ_significantly():
     own = Fit(images=1, seconds=1, own_model=True, facts={}, notes=[], concepts=[])
-    (table,) = board.boards(
+    (table,) = boards(
         [
             record("weak", 0.1 + NOISE[0]),
             record("good", 0.5 + NOISE[1]),
@@ -102,19 +74,19 @@ def test_only_comparable_results_share_a_board_and_previews_do_not_rank():
         changed(base, **{part: changed(getattr(base, part), fingerprint="other")})
         for part in ("suite", "model", "metrics")
     ]
-    assert len(board.boards([base, *others])) == 4
+    assert len(boards([base, *others])) == 4
     for unranked in (
         changed(base, run=changed(base.run, preview=True)),
         changed(base, suite=changed(base.suite, size=240)),
         changed(base, suite=changed(base.suite, unranked="marked")),
     ):
-        assert ranks(board.boards([unranked])[0].methods) == {"a": None}
+        assert ranks(boards([unranked])[0].methods) == {"a": None}
 
 
 def test_a_name_stays_text_in_the_terminal():
     output = io.StringIO()
     terminal.show(
-        board.boards([record("[red]:duck:\x1b[2J", NOISE[0])])[0], Console(file=output, width=80)
+        boards([record("[red]:duck:\x1b[2J", NOISE[0])])[0], Console(file=output, width=80)
     )
     assert "[red]:duck:?[2J" in output.getvalue()
 
@@ -126,7 +98,7 @@ def test_a_malformed_file_is_named_and_the_rest_are_read(tmp_path):
     (tmp_path / "later.json").write_text(json.dumps(good | {"format": 99, "new": 1}))
     good["images"][1]["scores"]["separation"] = "high"
     (tmp_path / "word.json").write_text(json.dumps(good))
-    records, faults = board.read_folder(tmp_path)
+    records, faults = reading.read_folders([tmp_path])
     assert len(records) == 1
     assert "cut.json is not a result" in faults[0]
     assert "later duckrabbit" in faults[1]
@@ -135,6 +107,85 @@ def test_a_malformed_file_is_named_and_the_rest_are_read(tmp_path):
 
 def test_rows_of_one_name_are_told_apart():
     base = record("twin", NOISE[0])
-    (table,) = board.boards(changed(base, run=changed(base.run, digest=d)) for d in ("aa", "bb"))
-    labels = [notes.label_of(entry.scores.record, table) for entry in table.entries]
+    (table,) = boards(changed(base, run=changed(base.run, digest=d)) for d in ("aa", "bb"))
+    labels = [entry.label for entry in table.entries]
     assert labels == ["twin #aa", "twin #bb"]
+
+
+def test_a_large_board_still_tells_methods_apart():
+    """With 50 methods, Holm's first bar is below the least p of 20,000 flips."""
+    scores = [np.full(30, index / 50) for index in range(50)]
+    assert statistics.ranks(scores, np.zeros(30, int)) == list(range(50, 0, -1))
+
+
+def test_shared_resamples_give_the_intervals_of_plain_ones(monkeypatch):
+    shared = statistics.estimate(NOISE[0])
+    monkeypatch.setattr(statistics, "_CELLS", statistics.RESAMPLES * 80 - 1)
+    assert statistics.estimate(NOISE[0]) == pytest.approx(shared, abs=1e-4)
+
+
+def randomised(name, real, kept, **fields):
+    again = Randomised(images=record(name, np.full(80, kept)).images[:48])
+    return record(name, real + NOISE[0] - NOISE[0].mean(), **{"randomised": again} | fields)
+
+
+def test_a_method_that_keeps_over_half_its_score_is_listed_but_not_ranked():
+    crash = Randomised(failures=[Failure(image=None, kind="error", message="a\nKeyError: 1")])
+    cheat = [Check(name="other-target", status="failed", message="")]
+    (table,) = boards(
+        [
+            randomised("keeps", 0.6, 0.33),
+            randomised("loses", 0.6, 0.27),
+            randomised("at chance", 0.01, 0.2),
+            randomised("crashes", 0.6, 0, randomised=crash),
+            randomised("cheats", 0.6, 0, checks=cheat),
+        ]
+    )
+    assert ranks(table.methods) == {"loses": 1, "at chance": 2}
+    assert ranks(table.unranked) == {"keeps": None, "crashes": None, "cheats": None}
+    said = "\n".join(notes.notes(table))
+    assert "it keeps 0.33 of its" in said and "KeyError: 1" in said and "other-target" in said
+
+
+def test_the_randomised_score_is_taken_at_the_blur_of_the_real_one():
+    again = Randomised(images=record("a", [0.0] * 80, blurred=[0.4] * 80).images[:48])
+    scores = Scores(record("a", [0.1] * 80, blurred=[0.5] * 80, randomised=again))
+    assert scores.randomised() == pytest.approx(0.4)
+
+
+def test_a_result_on_other_images_is_named_and_the_rest_are_ranked(tmp_path):
+    odd = record("odd", NOISE[0], levels=["fused"] * 80)
+    folder = write(tmp_path, odd, record("a", NOISE[1]), record("b", NOISE[2]))
+    (table,) = board.boards(reading.read_folders([folder])[0])
+    assert set(ranks(table.methods)) == {"a", "b"}
+    assert "0.json lists other images" in table.faults[0]
+
+
+@pytest.mark.parametrize(
+    ("edit", "reason"),
+    [
+        (lambda rows: rows.append(rows[0]), "listed twice"),
+        (lambda rows: rows[0]["scores"].update(separation=7), "outside -1 to 1"),
+        (lambda rows: rows[0].update(seconds=-1), "seconds"),
+    ],
+)
+def test_impossible_rows_are_refused(tmp_path, edit, reason):
+    content = json.loads(STORED.read_text())
+    edit(content["images"])
+    (tmp_path / "a.json").write_text(json.dumps(content))
+    assert reason in reading.read_folders([tmp_path])[1][0]
+
+
+def test_a_run_that_two_folders_hold_is_one_row(tmp_path):
+    shared = record("shared", NOISE[0])
+    folders = [write(tmp_path / "a", shared), write(tmp_path / "b", shared, record("b", NOISE[1]))]
+    found, _ = reading.read_folders(folders)
+    assert [filed.path.parent.name for filed in found] == ["a", "b"]
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT + 1))
+def test_every_stored_format_opens_whole(version):
+    path = STORED.with_name(f"format-{version}.json")
+    opened = Record.read(path)
+    assert opened.format == version and opened.complete
+    assert opened.model_dump(mode="json", exclude_unset=True) == json.loads(path.read_text())

@@ -9,7 +9,7 @@ from pydantic import FiniteFloat, JsonValue
 from duckrabbit import metrics
 from duckrabbit.errors import UserError
 
-FORMAT = 1
+FORMAT = 2
 _LARGEST_FILE = 256 << 20
 
 
@@ -28,6 +28,13 @@ class ExplainerInfo(_Part):
     fits: bool
     own_model: bool = False
     """Does it have a model of its own before any fit?"""
+    description: str = ""
+    citation: str = ""
+    registered: str | None = None
+    """The name by which it is found, where it comes with duckrabbit or an installed package."""
+    package: str | None = None
+    handed_in: bool = False
+    """Were its maps made elsewhere, so that no check could be run and no time taken?"""
 
 
 class SuiteInfo(_Part):
@@ -51,7 +58,7 @@ class MetricsInfo(_Part):
 
 class RunInfo(_Part):
     seed: int
-    planned: int
+    planned: pydantic.PositiveInt
     """How many images were to be scored."""
     preview: bool
     cut: list[str]
@@ -70,8 +77,8 @@ class Row(_Part):
     id: str
     level: str | None
     scores: dict[str, FiniteFloat | None]
-    seconds: FiniteFloat
-    flat_maps: int
+    seconds: Annotated[float, pydantic.Field(ge=0, le=1e9)]
+    flat_maps: Annotated[int, pydantic.Field(ge=0, le=2)]
     contested: bool
     top_two: bool
     sees_both: bool
@@ -81,6 +88,9 @@ class Row(_Part):
     def _whole(cls, scores: dict[str, float | None]) -> dict[str, float | None]:
         if missing := [name for name in metrics.METRICS if name not in scores]:
             raise ValueError(f"{missing[0]} is absent")
+        for name in metrics.METRICS:
+            if name != "deletion" and abs(scores[name] or 0) > 1 + 1e-6:
+                raise ValueError(f"{name} is outside -1 to 1")
         return scores
 
 
@@ -124,6 +134,21 @@ class Fit(_Part):
     concepts: list[ConceptInfo]
 
 
+class Check(_Part):
+    name: str
+    status: Literal["passed", "failed", "skipped", "noted"]
+    message: str
+
+
+class Randomised(_Part):
+    """Some images scored again, after the last layer of the explained model was randomised."""
+
+    images: list[Row] = []
+    failures: list[Failure] = []
+    skipped: str | None = None
+    """Why the given model could not be randomised."""
+
+
 class Record(_Part):
     format: Annotated[int, pydantic.Field(ge=1, le=FORMAT)] = FORMAT
     explainer: ExplainerInfo
@@ -133,11 +158,20 @@ class Record(_Part):
     run: RunInfo
     fits: list[Fit] = []
     failures: list[Failure] = []
+    checks: list[Check] = []
     images: list[Row] = []
+    randomised: Randomised | None = None
+
+    @pydantic.field_validator("images")
+    @classmethod
+    def _each_once(cls, images: list[Row]) -> list[Row]:
+        if len({row.id for row in images}) < len(images):
+            raise ValueError("an image is listed twice")
+        return images
 
     @property
     def complete(self) -> bool:
-        return not self.failures and len({row.id for row in self.images}) == self.run.planned
+        return not self.failures and len(self.images) == self.run.planned
 
     @property
     def preview(self) -> bool:

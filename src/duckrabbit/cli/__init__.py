@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 import duckrabbit
-from duckrabbit.cli import data, fit_head, leaderboard, listing, run, show
+from duckrabbit.cli import check, data, fit_head, leaderboard, listing, new, run, show, verify
 from duckrabbit.errors import PluginError, UserError
 
 app = typer.Typer(
@@ -18,7 +18,10 @@ app.command()(run.run)
 app.command()(show.show)
 app.command("list")(listing.listing)
 app.command()(data.data)
+app.command()(new.new)
+app.command()(check.check)
 app.command()(leaderboard.leaderboard)
+app.command()(verify.verify)
 app.command()(fit_head.fit_head)
 
 

@@ -1,6 +1,7 @@
-"""`duckrabbit leaderboard`: rank saved results."""
+"""`duckrabbit leaderboard`: rank saved results, as tables or as a site."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,30 +10,86 @@ import typer
 from duckrabbit.errors import UserError
 
 if TYPE_CHECKING:
-    from duckrabbit.benchmark.record import Record
+    from duckrabbit.leaderboard.board import Board
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    HTML = "html"
+    MARKDOWN = "markdown"
+    LATEX = "latex"
+    CSV = "csv"
+    JSON = "json"
+
+
+_ENDINGS = {
+    ".txt": Format.TABLE,
+    "": Format.HTML,
+    ".md": Format.MARKDOWN,
+    ".tex": Format.LATEX,
+    ".csv": Format.CSV,
+    ".json": Format.JSON,
+}
 
 
 def leaderboard(
-    folder: Annotated[Path, typer.Argument(help="A folder of results.")] = Path("runs"),
+    folders: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[DIR]...", help="Folders or files of results. By default, runs."),
+    ] = None,
+    form: Annotated[
+        Format | None,
+        typer.Option("--format", help="By default, what --out's ending says, or else table."),
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="The file to write; for html a folder, by default site.")
+    ] = None,
+    pictures: Annotated[
+        list[str] | None,
+        typer.Option(help="Also put this suite's images on the site. May be repeated."),
+    ] = None,
 ) -> None:
-    """Print a ranked table for each suite and model in a folder of results."""
-    from duckrabbit.leaderboard.board import read_folder
+    """Rank results: one table for each suite and model, or a static site."""
+    from duckrabbit import publishing
+    from duckrabbit.leaderboard import board, reading
 
-    records, faults = read_folder(folder)
-    print_boards(records)
+    folders = folders or [Path("runs")]
+    form = form or (_ENDINGS.get(out.suffix.lower()) if out else Format.TABLE)
+    if form is None:
+        raise UserError(f"The ending of {out} names no format. Add --format.")
+    if pictures and form is not Format.HTML:
+        raise UserError("--pictures is for the site. Add --format html.")
+    results, faults = reading.read_folders(folders)
+    boards = board.boards(results)
+    faults += [fault for each in boards for fault in each.faults]
+
+    if not boards:
+        where = ", ".join(map(str, folders))
+        faults.append(f"There are no results in {where}. Make some with `duckrabbit run`.")
+    elif form is Format.HTML:
+        out = out or Path("site")
+        faults += publishing.write_site(boards, out, pictures or [])
+        typer.echo(f"Wrote {out / 'index.html'}")
+    elif out:
+        publishing.write_tables(boards, form, out, folders)
+        typer.echo(f"Wrote {out}")
+    elif form is Format.TABLE:
+        print_boards(boards)
+    else:
+        typer.echo(publishing.render(boards, form), nl=False)
+    if any(not each.controls for each in boards):
+        typer.echo("A table lacks the controls. `duckrabbit run --controls` adds them.", err=True)
     if faults:
         raise UserError("\n".join(faults))
-    if not records:
-        raise UserError(f"There are no results in {folder}. Make some with `duckrabbit run`.")
 
 
-def print_boards(records: Iterable["Record"]) -> None:
+def print_boards(boards: Sequence["Board"]) -> None:
     from rich.console import Console
 
-    from duckrabbit.leaderboard import board, terminal
+    from duckrabbit.leaderboard.tables import terminal
 
     console = Console(highlight=False)
     # In a narrow window the lines wrap, which is better than digits cut off.
     console.width = max(console.width, 80)
-    for each in board.boards(records):
-        terminal.show(each, console)
+    for board in boards:
+        terminal.show(board, console)

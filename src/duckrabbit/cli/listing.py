@@ -2,11 +2,24 @@
 
 import typer
 
+from duckrabbit.errors import UserError
+
 
 def listing() -> None:
-    """List the suites, models, explainers and controls."""
+    """List the suites, models, explainers, installed plugins and controls."""
     from duckrabbit.benchmark.suites import SUITES
-    from duckrabbit.explainers.registry import REGISTRY
+    from duckrabbit.explainers import catalogue, installed
+    from duckrabbit.leaderboard.notes import one_line
+
+    def ours(kind: str) -> dict[str, str]:
+        return {name: catalogue.REGISTRY[name].description for name in catalogue.names(kind)}
+
+    def theirs(name: str) -> str:
+        try:
+            point = installed.find(name)
+        except UserError as error:
+            return f"Error: {error}"
+        return f"{installed.summary_of(point)} ({installed.package_of(point)})" if point else ""
 
     sections = {
         "Suites": SUITES | {"PATH": "A folder with annotations.csv, a COCO file, or Ambivision's"},
@@ -17,11 +30,14 @@ def listing() -> None:
             "TIMM_NAME": "With a head fitted on the suite, or ImageNet's with ,labels=FILE",
             "file.py:name": "Your own module",
         },
-        "Explainers": {name: e.description for name, e in REGISTRY.items() if not e.control}
-        | {"file.py:name": "Your own function or Explainer"},
-        "Controls": {name: e.description for name, e in REGISTRY.items() if e.control},
+        "Explainers": ours("built-in")
+        | ours("adapted")
+        | {"file.py:name": "Your own function or Explainer", "maps.npz": "Maps made elsewhere"},
+        "Installed plugins": {name: theirs(name) for name in installed.entry_points()},
+        "Controls": ours("control"),
     }
     for title, entries in sections.items():
-        typer.echo(title)
+        if entries:
+            typer.echo(title)
         for name, description in entries.items():
-            typer.echo(f"  {name:<22}{description}")
+            typer.echo(f"  {one_line(name):<21} {one_line(description)}")

@@ -18,4 +18,14 @@ Device = Annotated[
     str | None, typer.Option("--device", help="cpu, cuda, cuda:N or mps. By default, the best.")
 ]
 Seed = Annotated[int, typer.Option("--seed", min=0, help="Seeds the explainers, not the suite.")]
+Force = Annotated[bool, typer.Option("--force", help="Reuse no result and no fit.")]
+Explainers = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--explainer",
+        "-e",
+        help="A name, file.py:name, module:name or maps.npz, with options if wanted: "
+        "lime,samples=200. May be repeated. By default, Grad-CAM, Integrated Gradients and LIME.",
+    ),
+]
 SALIENCY = ["gradcam", "integrated-gradients", "lime"]

@@ -10,22 +10,14 @@ from duckrabbit.cli import options
 
 def run(
     suite: options.Suite = "drawn",
-    explainer: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--explainer",
-            "-e",
-            help="A name, file.py:name or module:name, with options if wanted: lime,samples=200. "
-            "May be repeated. By default, Grad-CAM, Integrated Gradients, LIME and the controls.",
-        ),
-    ] = None,
+    explainer: options.Explainers = None,
     model: options.Model = None,
     limit: Annotated[
         int | None, typer.Option(min=1, help="Score this many images, spread over the levels.")
     ] = None,
     preview: Annotated[
         bool,
-        typer.Option("--preview", help="A quick look at every method: few images, cheap options."),
+        typer.Option("--preview", help="A quick look: few images, and cheap options."),
     ] = False,
     controls: Annotated[
         bool, typer.Option("--controls", help="Add the controls to the explainers that you name.")
@@ -33,7 +25,13 @@ def run(
     device: options.Device = None,
     seed: options.Seed = 0,
     out: Annotated[Path, typer.Option(help="The folder for results.")] = Path("runs"),
-    force: Annotated[bool, typer.Option("--force", help="Reuse no result and no fit.")] = False,
+    force: options.Force = False,
+    skip_checks: Annotated[
+        bool,
+        typer.Option(
+            "--skip-checks", help="Leave the checks and the randomised model to a later run."
+        ),
+    ] = False,
     batch_size: Annotated[
         int | None, typer.Option(min=1, help="Images a call. By default, the explainer says.")
     ] = None,
@@ -55,22 +53,23 @@ def run(
     from duckrabbit.benchmark.runner.batch import run_all
     from duckrabbit.benchmark.runner.job import PREVIEW_IMAGES, Job
     from duckrabbit.cli.leaderboard import print_boards
-    from duckrabbit.explainers.registry import CONTROLS, REGISTRY
+    from duckrabbit.explainers.catalogue import CONTROLS, names
+    from duckrabbit.leaderboard.board import boards
+    from duckrabbit.leaderboard.reading import Filed
 
     if explainer:
         specs = [*explainer, *CONTROLS * controls]
     else:
-        specs = list(REGISTRY) if preview else [*options.SALIENCY, *CONTROLS]
+        specs = [*(names("built-in") if preview else options.SALIENCY), *CONTROLS]
     limit = limit or (PREVIEW_IMAGES if preview else None)
+    limits = batch_size, time_limit, fit_time_limit
     jobs = [
-        Job(
-            spec, suite, model, limit, device, seed, preview, batch_size, time_limit, fit_time_limit
-        )
+        Job(spec, suite, model, limit, device, seed, preview, *limits, checks=not skip_checks)
         for spec in dict.fromkeys(specs)
     ]
     report = run_all(jobs, out, force, workers, ray_address)
 
-    print_boards(outcome.record for outcome in report.outcomes)
+    print_boards(boards(Filed(outcome.record) for outcome in report.outcomes))
     typer.echo()
     for what, path in report.files:
         typer.echo(f"{what}: {path}")

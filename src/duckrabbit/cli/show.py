@@ -17,14 +17,7 @@ def show(
         list[str] | None, typer.Argument(help="For a picture file: two class names.")
     ] = None,
     suite: options.Suite = "drawn",
-    explainer: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--explainer",
-            "-e",
-            help="As for run. By default, Grad-CAM, Integrated Gradients and LIME.",
-        ),
-    ] = None,
+    explainer: options.Explainers = None,
     model: options.Model = None,
     preview: Annotated[bool, typer.Option("--preview", help="Use cheap options.")] = False,
     device: options.Device = None,

@@ -72,6 +72,9 @@ class Explainer:
 
     name: str = ""
     """The row's name. By default, the class's."""
+    description: str = ""
+    citation: str = ""
+    """These two are shown on the method's page of the site."""
     files: Sequence[str | Path] = ()
     """Data that the method reads, relative to its source file. A change outdates its results."""
     preview_options: ClassVar[Mapping[str, Any]] = {}

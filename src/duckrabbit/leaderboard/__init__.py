@@ -1,1 +1,1 @@
-"""Statistics and tables. Reads result files only, and does not import torch."""
+"""Statistics, tables and the site. Reads result files only, and does not import torch."""

@@ -1,21 +1,29 @@
 """Sorting results into boards of those that can be compared, and ranking each."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-from pathlib import Path
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from duckrabbit.benchmark.record import Record
-from duckrabbit.errors import UserError
-from duckrabbit.leaderboard import statistics
+from duckrabbit.leaderboard import standing, statistics
+from duckrabbit.leaderboard.reading import Filed
 from duckrabbit.leaderboard.scores import Scores
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Entry:
+    filed: Filed
     scores: Scores
+    label: str
+    """Unlike that of any other row of its board."""
+    objection: str | None = None
     rank: int | None = None
+
+    @property
+    def record(self) -> Record:
+        return self.filed.record
 
 
 @dataclass(frozen=True)
@@ -24,62 +32,99 @@ class Board:
 
     methods: list[Entry]
     own_models: list[Entry]
+    unranked: list[Entry]
     controls: list[Entry]
     incomplete: list[Entry]
+    faults: list[str]
+    """The results that claim to belong here and do not."""
 
     @property
-    def sections(self) -> list[list[Entry]]:
-        return [s for s in (self.methods, self.own_models, self.controls, self.incomplete) if s]
+    def sections(self) -> dict[str, list[Entry]]:
+        named = {
+            "Methods": self.methods,
+            "With a model of their own": self.own_models,
+            "Not ranked": self.unranked,
+            "Controls": self.controls,
+            "Incomplete": self.incomplete,
+        }
+        return {title: section for title, section in named.items() if section}
 
     @property
     def entries(self) -> list[Entry]:
-        return [entry for section in self.sections for entry in section]
+        return [entry for section in self.sections.values() for entry in section]
+
+    @property
+    def first(self) -> Entry:
+        """Stands for what all rows share."""
+        return self.entries[0]
 
 
-def read_folder(folder: Path) -> tuple[list[Record], list[str]]:
-    """The results under a folder, and for each file that is not one, why."""
-    if not folder.exists():
-        raise UserError(f"There is no folder {folder}. `duckrabbit run` writes results to runs/.")
-    records, faults = [], []
-    for path in [folder] if folder.is_file() else sorted(folder.rglob("*.json")):
-        if not any(part.startswith(".") for part in path.relative_to(folder).parts):
-            try:
-                records.append(Record.read(path))
-            except UserError as error:
-                faults.append(str(error))
-    return records, faults
+def boards(results: Iterable[Filed]) -> list[Board]:
+    """Full boards come before previews."""
+    comparable: dict[tuple[object, ...], list[Filed]] = {}
+    for filed in results:
+        record = filed.record
+        setting = record.suite.fingerprint, record.model.fingerprint, record.metrics
+        extent = record.suite.size, record.run.planned, record.run.preview
+        comparable.setdefault((*setting, *extent), []).append(filed)
+    return sorted(map(_board, comparable.values()), key=lambda board: board.first.record.preview)
 
 
-def boards(records: Iterable[Record]) -> list[Board]:
-    comparable: dict[tuple[object, ...], list[Record]] = {}
-    for record in records:
-        setting = record.suite.fingerprint, record.model.fingerprint, record.metrics.fingerprint
-        comparable.setdefault((*setting, record.run.planned, record.run.preview), []).append(record)
-    return [_board(group) for group in comparable.values()]
+def ranks(entries: Sequence[Entry], subset: str = "ranked") -> list[int | None]:
+    """Of methods that may be ranked together, by their `score` on these images."""
+    if not entries or entries[0].record.preview or entries[0].record.suite.unranked:
+        return [None] * len(entries)
+    values = [entry.scores.values("score", subset) for entry in entries]
+    places = statistics.ranks(values, entries[0].scores.groups)
+    return [None if np.isnan(v).all() else place for v, place in zip(values, places, strict=True)]
 
 
-def _board(records: list[Record]) -> Board:
-    scored = sorted(map(Scores, records), key=lambda s: -np.nan_to_num(s.mean("score"), nan=-2))
-    done = [s for s in scored if s.record.complete]
-    if len({tuple(row.id for row in s.record.images) for s in done}) > 1:
-        raise UserError(
-            f"Results for {records[0].suite.name} list different images under one fingerprint, so "
-            "one has been edited. Run them again with --force."
-        )
-    methods = [s for s in done if not s.record.explainer.control]
+def _board(results: list[Filed]) -> Board:
+    results, faults = _on_the_same_images(results)
+    entries = [
+        Entry(filed, scores := Scores(filed.record), label, standing.objection(scores))
+        for filed, label in zip(results, _labels([f.record for f in results]), strict=True)
+    ]
+    entries.sort(key=lambda entry: -np.nan_to_num(entry.scores.mean("score"), nan=-2))
+    done = [entry for entry in entries if entry.record.complete]
+    methods = [entry for entry in done if not entry.record.explainer.control]
     return Board(
-        _ranked([s for s in methods if not s.record.own_model]),
-        _ranked([s for s in methods if s.record.own_model]),
-        [Entry(s) for s in done if s.record.explainer.control],
-        [Entry(s) for s in scored if not s.record.complete],
+        _ranked([e for e in methods if not e.objection and not e.record.own_model]),
+        _ranked([e for e in methods if not e.objection and e.record.own_model]),
+        [entry for entry in methods if entry.objection],
+        [entry for entry in done if entry.record.explainer.control],
+        [entry for entry in entries if not entry.record.complete],
+        faults,
     )
 
 
-def _ranked(methods: list[Scores]) -> list[Entry]:
-    if not methods or methods[0].record.preview or methods[0].record.suite.unranked:
-        return [Entry(scores) for scores in methods]
-    ranks = statistics.ranks([scores.values("score") for scores in methods], methods[0].groups)
+def _ranked(entries: list[Entry]) -> list[Entry]:
+    return [replace(e, rank=rank) for e, rank in zip(entries, ranks(entries), strict=True)]
+
+
+def _on_the_same_images(results: list[Filed]) -> tuple[list[Filed], list[str]]:
+    """Tests pair rows by position, so a result that lists other images than most is left out."""
+    lists = [tuple((row.id, row.level) for row in filed.record.images) for filed in results]
+    votes = Counter(ids for ids, filed in zip(lists, results, strict=True) if filed.record.complete)
+    usual = max(votes, key=votes.__getitem__, default=())
+    kept, faults = [], []
+    for ids, filed in zip(lists, results, strict=True):
+        if ids == usual or not filed.record.complete:
+            kept.append(filed)
+        else:
+            faults.append(
+                f"{filed.path or filed.record.explainer.label} lists other images than the other "
+                "results with its suite's fingerprint, so one has been edited."
+            )
+    return kept, faults
+
+
+def _labels(records: list[Record]) -> list[str]:
+    """Rows that would read alike are told apart by their files' digests."""
+    plain = [r.explainer.label + f" seed {r.run.seed}" * bool(r.run.seed) for r in records]
     return [
-        Entry(scores, None if np.isnan(scores.mean("score")) else rank)
-        for scores, rank in zip(methods, ranks, strict=True)
+        label
+        if plain.count(label) == 1
+        else f"{label} {f'#{record.run.digest}' if record.complete else '(incomplete)'}"
+        for label, record in zip(plain, records, strict=True)
     ]

@@ -1,53 +1,89 @@
 """What a reader of a board must be told beside its numbers."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
 
-from duckrabbit.benchmark.record import Record
-from duckrabbit.leaderboard.board import Board
+from duckrabbit.leaderboard import standing
+from duckrabbit.leaderboard.board import Board, Entry
 from duckrabbit.leaderboard.scores import Scores
 
 _KINDS = {"separation": "box", "eye_separation": "eye", "gaze_separation": "gaze"}
+_MOST_LEVELS = 12
+# Control characters, and those that turn the text after them round.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
-def label_of(record: Record, board: Board) -> str:
-    """Rows that would read alike are told apart by their files' digests."""
-    seed = f" seed {record.run.seed}" if record.run.seed else ""
-    rows = [(e.scores.record.explainer.label, e.scores.record.run.seed) for e in board.entries]
-    if rows.count((record.explainer.label, record.run.seed)) > 1:
-        seed += f" #{record.run.digest}" if record.complete else " (incomplete)"
+def one_line(text: str) -> str:
+    """A stranger's text, with nothing that could break a row or command a terminal."""
+    return _UNPRINTABLE.sub("?", " ".join(text.split()))
+
+
+def marked(entry: Entry) -> str:
+    """Its label, with the marks that the notes explain."""
+    record = entry.record
     marks = "*" * record.explainer.fits + "†" * record.own_model
-    return record.explainer.label + seed + (f" {marks}" if marks else "")
+    return one_line(f"{entry.label} {marks}{'‡' * standing.is_unchecked(entry.filed)}")
 
 
 def heading(board: Board) -> str:
-    record = board.entries[0].scores.record
+    record = board.first.record
     count = f"{record.run.planned} of {record.suite.size}" if record.preview else record.suite.size
     images = f"{count} image{'s' * (record.suite.size != 1)}"
     return f"{'Preview of ' * record.preview}{record.suite.name}, {record.model.name}, {images}"
 
 
+def scope(board: Board) -> str:
+    return ", ".join(board.first.scores.ranked_levels) or "all images"
+
+
+def subsets(board: Board) -> dict[str, str]:
+    """The images that rank, and then each level, with a title for each."""
+    levels = board.first.scores.levels[:_MOST_LEVELS]
+    return {"ranked": scope(board)} | {level: level for level in levels if level != "ranked"}
+
+
+def caption(board: Board) -> str:
+    ranked = any(entry.rank for entry in board.entries)
+    return (
+        f"Means on {scope(board)}, with 95% intervals. score is separation at the best blur; "
+        "mask, eye and gaze are separation on those regions. Chance is 0, and the best is 1."
+    ) + " The highest mean is bold, and methods that do not differ significantly tie." * ranked
+
+
+def verification(board: Board) -> Iterator[str]:
+    """For a table that has no column for the status."""
+    verified = [entry.label for entry in board.entries if entry.filed.verified]
+    if len(verified) == len(board.entries):
+        yield "Every row was verified by a rerun."
+    elif verified:
+        yield f"Verified by a rerun: {', '.join(verified)}. The other rows are self-reported."
+    elif not board.first.record.preview:
+        yield "Every row is self-reported."
+
+
 def notes(board: Board) -> Iterator[str]:
-    scored = [entry.scores for entry in board.entries]
-    first, suite = scored[0], scored[0].record.suite
-    if first.record.preview:
+    entries, first = board.entries, board.first.record
+    if first.preview:
         yield "A preview is not ranked, and its numbers are not for citing."
-    if suite.unranked:
-        yield f"Not ranked: {suite.unranked}"
-    if first.record.complete:
-        yield from _about_the_images(first)
-    if suite.skipped_count:
-        yield f"Broken records skipped: {suite.skipped_count}. `duckrabbit data` names them."
-    if given := [s for s in scored if s.record.complete and not s.record.own_model]:
-        yield f"{first.record.model.name} {_accuracy(given[0])}"
-    if any(s.record.explainer.fits for s in scored):
+    if first.suite.unranked:
+        yield f"Not ranked: {first.suite.unranked}"
+    if first.complete:
+        yield from _about_the_images(board.first.scores)
+    if first.suite.skipped_count:
+        yield f"Broken records skipped: {first.suite.skipped_count}. `duckrabbit data` names them."
+    if given := [e for e in entries if e.record.complete and not e.record.own_model]:
+        yield f"{first.model.name} {_accuracy(given[0].scores)}"
+    if any(entry.record.explainer.fits for entry in entries):
         yield "* Fitted on training images."
-    if board.own_models:
+    if any(entry.record.own_model for entry in entries):
         yield "† Explains a model of its own, and is ranked only among methods that do."
-    for scores in scored:
-        for note in _about(scores):
-            yield f"{scores.record.explainer.label}: {note}"
+    if any(standing.is_unchecked(entry.filed) for entry in entries):
+        yield "‡ Unchecked: neither the contract nor the randomised model was tried on it."
+    for entry in entries:
+        for note in about(entry):
+            yield f"{entry.label}: {note}"
 
 
 def _about_the_images(scores: Scores) -> Iterator[str]:
@@ -59,8 +95,12 @@ def _about_the_images(scores: Scores) -> Iterator[str]:
         yield f"Contested images, where an eye lies in the rival's box: {contested} of {total}."
 
 
-def _about(scores: Scores) -> Iterator[str]:
-    record = scores.record
+def about(entry: Entry) -> Iterator[str]:
+    record, scores = entry.record, entry.scores
+    if entry.objection:
+        yield f"not ranked, because {entry.objection}."
+    if record.randomised and record.randomised.skipped:
+        yield f"not tried on a randomised model. {record.randomised.skipped}"
     if not record.complete:
         yield f"incomplete, with {len(record.images)} of {record.run.planned} images scored."
     if record.complete and record.own_model:

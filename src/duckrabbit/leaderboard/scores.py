@@ -19,6 +19,9 @@ class Scores:
         self.columns: dict[str, Floats] = {
             name: np.array([row.scores[name] for row in rows], float) for name in metrics.METRICS
         } | {name: np.array([getattr(row, name) for row in rows], float) for name in FLAGS}
+        if record.explainer.handed_in:
+            self.columns["seconds"][:] = np.nan
+        self._estimates: dict[tuple[str, str], Estimate] = {}
 
         levels = np.array([row.level for row in rows], object)
         self.levels = [level for level in dict.fromkeys(levels) if level is not None]
@@ -67,7 +70,21 @@ class Scores:
         values = self.values(name, subset)
         if not self.record.complete:
             return Estimate(np.nan, np.nan, np.nan, int(np.isfinite(values).sum()))
-        return statistics.estimate(values, None if subset == "all" else self.groups)
+        if (name, subset) not in self._estimates:
+            groups = None if subset == "all" else self.groups
+            self._estimates[name, subset] = statistics.estimate(values, groups)
+        return self._estimates[name, subset]
+
+    def randomised(self) -> float:
+        """The `score` on the randomised model, each image at the blur that it has in the run."""
+        found = self.record.randomised
+        again = {row.id: row.scores for row in found.images} if found and not found.failures else {}
+        values = [
+            again[row.id][self.blurs[0 if half else 1]] if row.id in again else None
+            for row, half in zip(self.record.images, self._half, strict=True)
+        ]
+        ranked = np.where(self.subsets["ranked"], np.array(values, float), np.nan)
+        return statistics.mean(ranked, self.groups)
 
     def _mean(self, name: str, among: np.typing.NDArray[np.bool_]) -> float:
         return statistics.mean(np.where(among, self.columns[name], np.nan), self.groups)

@@ -1,6 +1,6 @@
 """Means, intervals and ranks. All are seeded, so a table is a pure function of its results."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import combinations
 from typing import NamedTuple
@@ -53,37 +53,53 @@ def estimate(values: Floats, groups: Groups | None = None) -> Estimate:
     return Estimate(mean(values, groups), float(low), float(high), int(known.sum()))
 
 
-def p_value(differences: Floats, groups: Groups) -> float:
-    """Of a two-sided paired sign-flip test that the mean difference is 0."""
-    terms = np.nan_to_num(differences) * weights(differences, groups)
-    threshold = abs(terms.sum()) * (1 - 1e-9)
-    extreme = sum(
-        np.count_nonzero(np.abs(_signs(len(terms), start, count) @ terms) >= threshold)
-        for start, count in _blocks(FLIPS, len(terms))
-    )
-    return float((extreme + 1) / (FLIPS + 1))
+def p_values(differences: Sequence[Floats], groups: Groups, flips: int = FLIPS) -> Floats:
+    """For each, of a two-sided paired sign-flip test that the mean difference is 0."""
+    terms = np.array([np.nan_to_num(each) * weights(each, groups) for each in differences]).T
+    terms = terms[~np.isnan(differences).all(axis=0)]
+    thresholds = np.abs(terms.sum(axis=0)) * (1 - 1e-9)
+    extreme = np.zeros(len(differences))
+    for start, count in _blocks(flips, len(terms)):
+        signs = _signs(len(terms), start, count)
+        for first, width in _blocks(len(differences), count):
+            part = slice(first, first + width)
+            extreme[part] += (np.abs(signs @ terms[:, part]) >= thresholds[part]).sum(axis=0)
+    return (extreme + 1) / (flips + 1)
 
 
 def ranks(scores: Sequence[Floats], groups: Groups) -> list[int]:
     """1 + the number of methods significantly better, with Holm's correction over all pairs."""
     pairs = list(combinations(range(len(scores)), 2))
-    tested = sorted((p_value(scores[a] - scores[b], groups), a, b) for a, b in pairs)
     places = [1] * len(scores)
-    for done, (p, a, b) in enumerate(tested):
-        if p > ALPHA / (len(pairs) - done):
+    if not pairs:
+        return places
+    differences = [scores[a] - scores[b] for a, b in pairs]
+    # The least p is 1 / flips. On a large board, FLIPS would leave it above Holm's first bar.
+    tested = p_values(differences, groups, max(FLIPS, round(2 * len(pairs) / ALPHA)))
+    for done, pair in enumerate(np.argsort(tested, kind="stable")):
+        if tested[pair] > ALPHA / (len(pairs) - done):
             break
-        places[b if mean(scores[a] - scores[b], groups) > 0 else a] += 1
+        places[pairs[pair][int(mean(differences[pair], groups) > 0)]] += 1
     return places
 
 
 def _resampled(values: Floats, seed: int) -> Floats:
+    if RESAMPLES * len(values) <= _CELLS:
+        return _counts(len(values), seed) @ values / len(values)
+    return np.concatenate([values[draws].mean(axis=1) for draws in _draws(len(values), seed)])
+
+
+def _draws(size: int, seed: int) -> Iterator[Groups]:
     rng = np.random.default_rng(seed)
-    return np.concatenate(
-        [
-            values[rng.integers(len(values), size=(count, len(values)))].mean(axis=1)
-            for _, count in _blocks(RESAMPLES, len(values))
-        ]
-    )
+    return (rng.integers(size, size=(count, size)) for _, count in _blocks(RESAMPLES, size))
+
+
+@lru_cache(maxsize=8)
+def _counts(size: int, seed: int) -> Floats:
+    """How often each resample draws each image. A board's thousands of intervals share these."""
+    (draws,) = _draws(size, seed)
+    cells = (draws + size * np.arange(RESAMPLES)[:, None]).ravel()
+    return np.bincount(cells, minlength=cells.size).reshape(draws.shape).astype(float)
 
 
 @lru_cache(maxsize=2)
@@ -93,5 +109,5 @@ def _signs(size: int, start: int, count: int) -> Floats:
 
 
 def _blocks(total: int, width: int) -> list[tuple[int, int]]:
-    step = max(1, _CELLS // width)
+    step = max(1, _CELLS // max(width, 1))
     return [(start, min(step, total - start)) for start in range(0, total, step)]

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
@@ -14,10 +13,10 @@ from PIL import Image
 
 from duckrabbit.benchmark.pictures.saving import save_figure
 from duckrabbit.benchmark.pictures.sheet import COLOURS, annotate
+from duckrabbit.benchmark.sidecars import brightness
 from duckrabbit.benchmark.suites.suite import Sample
 
 _INCHES, _DPI = 1.75, 120
-_BRIGHTEST = 99.5
 
 
 @dataclass(frozen=True)
@@ -74,13 +73,6 @@ def write_maps(images: Sequence[Explained], path: Path) -> None:
 
 
 def _heat(axes: Axes, values: NDArray[Any], extent: tuple[int, int, int, int]) -> None:
-    """Dark at and below the map's median, and brightest near its top, whatever its sign."""
-    low, high = np.percentile(values.astype(float), [50, _BRIGHTEST])
-    if high == low:
-        high = values.max()
-    if high == low:
-        low = values.min()
-    if high == low:
+    if values.min() == values.max():
         axes.text(0.5, 0.5, "flat map", color="white", ha="center", transform=axes.transAxes)
-    strength = np.clip((values - low) / ((high - low) or 1), 0, 1)
-    axes.imshow(strength, extent=extent, cmap="inferno", vmin=0, vmax=1, alpha=0.72)
+    axes.imshow(brightness(values), extent=extent, cmap="inferno", vmin=0, vmax=1, alpha=0.72)

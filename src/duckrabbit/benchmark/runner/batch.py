@@ -6,14 +6,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from duckrabbit import progress, specs
-from duckrabbit.benchmark.runner.job import Job
-from duckrabbit.benchmark.runner.journal import gallery_of
-from duckrabbit.benchmark.runner.run import Outcome, run
+from duckrabbit.benchmark import sidecars
+from duckrabbit.benchmark.runner.job import Job, Outcome
+from duckrabbit.benchmark.runner.run import run
 from duckrabbit.benchmark.runner.workers import Child, Worker
 from duckrabbit.benchmark.suites import load_suite
 from duckrabbit.benchmark.suites.suite import Suite
 from duckrabbit.errors import PluginError, SpecError
-from duckrabbit.explainers.registry import REGISTRY, reference_of
+from duckrabbit.explainers.catalogue import REGISTRY
+from duckrabbit.explainers.registry import reference_of
 
 _PICTURED_METHODS = 12
 
@@ -90,8 +91,8 @@ def _list_files(report: Report, suite: Suite) -> None:
     folder = written[0][1].parent
     report.files.append(("Results", folder))
     for outcome, path in written:
-        if gallery_of(path).exists():
-            report.files.append((f"Gallery of {outcome.record.explainer.name}", gallery_of(path)))
+        if (gallery := path.with_suffix(sidecars.GALLERY)).exists():
+            report.files.append((f"Gallery of {outcome.record.explainer.name}", gallery))
     shown = [o for o in report.outcomes if o.maps][:_PICTURED_METHODS]
     images = [
         Explained.of(

@@ -3,16 +3,16 @@
 import uuid
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
-
-from numpy.typing import NDArray
+from typing import Any, Literal
 
 from duckrabbit.benchmark.record import Failure, Fit, Record, Row
+from duckrabbit.benchmark.sidecars import Maps
 from duckrabbit.errors import UserError
 
 TIME_LIMIT = 600.0
 FIT_TIME_LIMIT = 12 * 3600.0
 PREVIEW_IMAGES = 16
+RANDOMISED_IMAGES = 48
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,12 @@ class Job:
     time_limit: float = TIME_LIMIT
     """Seconds for each image of a call. Only a worker with its own process can enforce it."""
     fit_time_limit: float = FIT_TIME_LIMIT
+    checks: bool = True
+    """Should a full run end with the conformance checks and the randomised model?"""
+    options: dict[str, Any] = field(default_factory=dict)
+    """The explainer's, beside those in its spec."""
+    randomised: Literal["given", "own"] | None = None
+    """The model whose last layer is randomised first."""
     folder: Path = field(default_factory=Path.cwd)
     """What relative paths in the specs start from."""
     token: str = field(default_factory=lambda: uuid.uuid4().hex, init=False)
@@ -72,7 +78,17 @@ class Scored:
     work: str
     rows: list[Row] = field(default_factory=list)
     failures: list[Failure] = field(default_factory=list)
-    maps: dict[str, NDArray[Any]] = field(default_factory=dict)
+    maps: Maps = field(default_factory=dict)
     """Of the few images that a picture shows."""
+    thumbnails: Maps = field(default_factory=dict)
     untracked: bool = False
     """Has the plugin imported local code that its fingerprint does not cover?"""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    record: Record
+    maps: Maps
+    thumbnails: Maps = field(default_factory=dict)
+    gallery: bytes | None = None
+    path: Path | None = None

@@ -1,25 +1,21 @@
 """A result's files: the finished record, its pictures, and progress saved on the way."""
 
-import io
-import re
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import filelock
-import numpy as np
 import pydantic
-from numpy.typing import NDArray
 
 from duckrabbit import fingerprints, progress
+from duckrabbit.benchmark import sidecars
 from duckrabbit.benchmark.record import Record, Row
-from duckrabbit.benchmark.runner.job import Plan, Scored
+from duckrabbit.benchmark.runner.job import Outcome, Plan, Scored
 from duckrabbit.errors import UserError
-from duckrabbit.storage import write_atomically
+from duckrabbit.storage import slug, write_atomically
 
-Maps = dict[str, NDArray[Any]]
 _Rows = pydantic.TypeAdapter(list[Row])
 
 
@@ -43,33 +39,37 @@ class Journal:
     def __init__(self, out: Path, plan: Plan) -> None:
         header = plan.header
         self._key = header.run.key
-        self._folder = out / _slug(header.suite.name) / _slug(header.model.name)
-        self._name = _slug(header.explainer.name) + "-preview" * header.preview
+        self._folder = out / slug(header.suite.name) / slug(header.model.name)
+        self._name = slug(header.explainer.name) + "-preview" * header.preview
         self.progress = out / ".progress" / header.run.digest
         self.path = self._path(header.run.digest)
 
-    def finished(self) -> tuple[Record, Maps] | None:
+    def nested(self, plan: Plan) -> "Journal":
+        """For the progress of a further pass, which is forgotten with this one's."""
+        return Journal(self.progress, plan)
+
+    def finished(self) -> Outcome | None:
         """The result of this very run, if it is there and whole."""
         with suppress(UserError):
             record = Record.read(self.path)
             if self._key and record.run.key == self._key and record.complete:
-                sidecar = self.path.with_suffix(".npz")
-                return record, _read_maps(sidecar) if sidecar.exists() else {}
+                maps = sidecars.read_maps(self.path.with_suffix(sidecars.MAPS))
+                return Outcome(record, maps, path=self.path)
         return None
 
-    def saved(self) -> tuple[list[Row], Maps]:
+    def saved(self) -> Scored:
         """What an interrupted run of the same key had scored."""
-        folder = self.progress / str(self._key)
-        rows = [
-            row for path in folder.glob("*.json") for row in _Rows.validate_json(path.read_bytes())
-        ]
-        return rows, {k: v for path in folder.glob("*.npz") for k, v in _read_maps(path).items()}
+        scored = Scored("")
+        for path in (self.progress / str(self._key)).glob("*.json"):
+            scored.rows += _Rows.validate_json(path.read_bytes())
+            scored.maps |= sidecars.read_maps(path.with_suffix(sidecars.MAPS))
+            scored.thumbnails |= sidecars.read_maps(path.with_suffix(sidecars.THUMBNAILS))
+        return scored
 
     def save(self, scored: Scored) -> None:
         if self._key and scored.rows:
             path = self.progress / self._key / fingerprints.of([row.id for row in scored.rows])
-            if scored.maps:
-                write_atomically(path.with_suffix(".npz"), _packed(scored.maps))
+            _write_maps(path, scored)
             write_atomically(path.with_suffix(".json"), _Rows.dump_json(scored.rows))
 
     def forget(self) -> None:
@@ -79,41 +79,34 @@ class Journal:
         self._key = None
         self.forget()
 
-    def finish(self, record: Record, maps: Maps, gallery: bytes | None) -> Path:
+    def finish(self, outcome: Outcome) -> Outcome:
         """Write the result. An incomplete one lies beside a finished one, and never replaces it."""
-        path = self._path(record.run.digest)
-        unfinished = self.path.with_suffix(".incomplete.json")
-        if not record.complete:
-            path = unfinished
-        if maps:
-            write_atomically(path.with_suffix(".npz"), _packed(maps))
-        if gallery:
-            write_atomically(gallery_of(path), gallery)
-        write_atomically(path, record.model_dump_json(indent=1).encode() + b"\n")
+        record, unfinished = outcome.record, self.path.with_suffix(".incomplete.json")
+        path = self._path(record.run.digest) if record.complete else unfinished
+        _write_maps(path, outcome)
+        if outcome.gallery:
+            write_atomically(path.with_suffix(sidecars.GALLERY), outcome.gallery)
+        _write_record(path, record)
         if record.complete:
             self.forget()
-            for stale in (unfinished, unfinished.with_suffix(".npz"), gallery_of(unfinished)):
-                stale.unlink(missing_ok=True)
-        return path
+            for suffix in (".json", sidecars.MAPS, sidecars.THUMBNAILS, sidecars.GALLERY):
+                unfinished.with_suffix(suffix).unlink(missing_ok=True)
+        return replace(outcome, path=path)
+
+    def amend(self, record: Record) -> None:
+        """Replace a finished result with one that has its checks."""
+        _write_record(self._path(record.run.digest), record)
+        self.forget()
 
     def _path(self, digest: str) -> Path:
         return self._folder / f"{self._name}-{digest}.json"
 
 
-def gallery_of(result: Path) -> Path:
-    return result.with_suffix(".gallery.png")
+def _write_record(path: Path, record: Record) -> None:
+    write_atomically(path, record.model_dump_json(indent=1).encode() + b"\n")
 
 
-def _slug(name: str) -> str:
-    return re.sub(r"[^\w.-]+", "-", name, flags=re.ASCII)[:60].strip(".-") or "unnamed"
-
-
-def _packed(maps: Mapping[str, NDArray[Any]]) -> bytes:
-    content = io.BytesIO()
-    np.savez_compressed(content, ids=list(maps), maps=np.array(list(maps.values()), np.float16))
-    return content.getvalue()
-
-
-def _read_maps(path: Path) -> Maps:
-    with np.load(path) as file:
-        return dict(zip(file["ids"].tolist(), file["maps"], strict=True))
+def _write_maps(path: Path, done: Scored | Outcome) -> None:
+    for suffix, maps in {sidecars.MAPS: done.maps, sidecars.THUMBNAILS: done.thumbnails}.items():
+        if maps:
+            write_atomically(path.with_suffix(suffix), sidecars.packed(maps))

@@ -13,8 +13,11 @@ from typing import Any
 import duckrabbit
 from duckrabbit import fingerprints, loading, sources, specs
 from duckrabbit.benchmark.record import ExplainerInfo
-from duckrabbit.explainers import registry
+from duckrabbit.benchmark.runner.job import Job
+from duckrabbit.explainers import installed, registry
+from duckrabbit.explainers.catalogue import CONTROLS, REGISTRY
 from duckrabbit.explainers.contract import Explainer
+from duckrabbit.explainers.saved import SavedMaps
 
 _LIBRARIES = (
     "torch torchvision timm open_clip_torch captum grad-cam lime numpy scipy pillow scikit-image "
@@ -33,16 +36,20 @@ class Plugin:
     """Of the installed code that it may use."""
 
     @classmethod
-    def load(cls, spec: Any, preview: bool, fresh: bool) -> "Plugin":
+    def load(cls, job: Job, fresh: bool) -> "Plugin":
         """`fresh` says that this process has run no user's code, so files are what will run."""
+        spec, preview = job.explainer, job.preview
         with sources.watch() as imported:
-            explainer = registry.get_explainer(spec, preview=preview)
-        ours = registry.registered_name(explainer)
+            explainer = registry.get_explainer(spec, preview=preview, **job.options)
         reference = registry.reference_of(spec) if isinstance(spec, str) else ""
-        written = specs.parse(spec)[1] if reference else {}
+        name, written = specs.parse(spec) if reference else ("", {})
+        ours = name if name in REGISTRY else registry.registered_name(explainer)
         file, attribute = loading.file_of(reference), reference.rpartition(":")[2]
         source = None
-        if reference.startswith(f"{registry.__package__}."):
+        if isinstance(explainer, SavedMaps):
+            source = sources.Source(frozenset(), fingerprints.of_path(explainer.path))
+            attribute = ""
+        elif reference.startswith(f"{registry.__package__}."):
             home = [Path(registry.__file__).resolve().parent]
             source = sources.Source.of(loading.module_of(reference), home=home)
         elif reference and fresh:
@@ -63,15 +70,29 @@ class Plugin:
             fingerprint=fingerprints.of(source.fingerprint, attribute, contents)
             if source
             else None,
-            control=ours in registry.CONTROLS,
+            control=ours in CONTROLS,
             fits=explainer.defines("fit"),
             own_model=explainer.own_model is not None,
+            handed_in=isinstance(explainer, SavedMaps),
+            **_provenance(explainer, name, ours),
         )
         origin = f"{file.resolve()}:{attribute}" if file else reference
         environment = fingerprints.of(
             libraries() if ours else _installed(), sources.own_fingerprint()
         )
         return cls(explainer, info, origin, source.files if source else frozenset(), environment)
+
+
+def _provenance(explainer: Explainer, name: str, ours: str | None) -> dict[str, Any]:
+    if ours:
+        entry = REGISTRY[ours]
+        about = {"description": entry.description, "citation": entry.citation}
+        return about | {"registered": ours, "package": "duckrabbit"}
+    about = {"description": str(explainer.description), "citation": str(explainer.citation)}
+    if point := installed.find(name):
+        about["description"] = about["description"] or installed.summary_of(point)
+        about |= {"registered": name, "package": installed.package_of(point)}
+    return about
 
 
 def plain(values: Any) -> Any:

@@ -1,204 +1,46 @@
-"""Driving one job to a result, through whatever its plugin does on the way."""
+"""One job from its plan to its result file, reusing whatever is already done."""
 
-import time
-from collections import Counter, deque
-from collections.abc import Callable, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from collections.abc import Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from duckrabbit import fingerprints, progress
-from duckrabbit.benchmark.record import Failure, Fit, Record, Row
-from duckrabbit.benchmark.runner import failures
-from duckrabbit.benchmark.runner.job import Fitted, Job, Plan, Scored
-from duckrabbit.benchmark.runner.journal import Journal, Maps, locked
+from duckrabbit import progress
+from duckrabbit.benchmark.record import Failure, Randomised
+from duckrabbit.benchmark.runner import checking
+from duckrabbit.benchmark.runner.driver import Driver, call
+from duckrabbit.benchmark.runner.job import Job, Outcome
+from duckrabbit.benchmark.runner.journal import Journal, locked
 from duckrabbit.benchmark.runner.workers import Worker
-from duckrabbit.errors import PluginError, UserError
-
-
-@dataclass(frozen=True)
-class Outcome:
-    record: Record
-    maps: Maps
-    """Those of the first few images, by id."""
-    gallery: bytes | None = None
-    path: Path | None = None
+from duckrabbit.errors import PluginError
 
 
 def run(job: Job, workers: Sequence[Worker], out: Path | None, force: bool = False) -> Outcome:
     """Raises PluginError if the explainer cannot even be loaded. Later failures are recorded."""
-    plan = _call(workers[0], job, "plan")
+    plan = call(workers[0], job, "plan")
     if isinstance(plan, Failure):
         raise PluginError(plan.message)
     journal = None if out is None else Journal(out, plan)
     label = plan.header.explainer.label
+    later = checking.untouched(job, plan.header) if checking.is_due(job, plan.header) else job
     with locked(journal.progress, f"the same run of {label}") if journal else nullcontext():
         if journal and force:
             journal.forget()
-        elif journal and (finished := journal.finished()):
+        if journal and not force and (outcome := journal.finished()):
             progress.console().print(f"{label}: reused {journal.path} (--force recomputes)")
-            return Outcome(*finished, path=journal.path)
-        return _Run(job, plan, workers, journal).complete(force)
+        else:
+            outcome = Driver(job, plan, workers, journal).complete(force)
+            outcome = journal.finish(outcome) if journal else outcome
 
-
-def _answer(worker: Worker, future: Future[Any], seconds: float, limit: float) -> Any:
-    """What the call returned, or the Failure of a process that died after `seconds`."""
-    try:
-        answer = future.result()
-    except Exception as error:
-        if not worker.died(error):
-            raise
-        worker.stop()
-        if seconds >= limit:
-            message = f"It ran past the time limit of {limit:g} s (--time-limit, --fit-time-limit)."
-            return Failure(image=None, kind="timeout", message=message)
-        message = "Its process died: it exited, crashed, or was killed for want of memory."
-        return Failure(image=None, kind="crash", message=message)
-    if isinstance(answer, UserError):
-        raise answer
-    return answer
-
-
-def _call(worker: Worker, job: Job, method: str, *arguments: Any) -> Any:
-    """One call, tried once more if the process dies, since the fault may be the machine's."""
-    for _ in range(2):
-        start, future = time.monotonic(), worker.submit(job, method, *arguments)
-        wait([future])
-        answer = _answer(worker, future, time.monotonic() - start, job.fit_time_limit)
-        if not (isinstance(answer, Failure) and answer.kind == "crash"):
-            break
-    return answer
-
-
-class _Run:
-    def __init__(
-        self, job: Job, plan: Plan, workers: Sequence[Worker], journal: Journal | None
-    ) -> None:
-        self.job, self.plan, self.workers, self.journal = job, plan, workers, journal
-        self.label = plan.header.explainer.label
-        saved, self.maps = journal.saved() if journal else ([], {})
-        self.rows: dict[str, Row] = {row.id: row for row in saved}
-        self.fits: list[Fit] = []
-        self.failures: list[Failure] = []
-        self.gallery: bytes | None = None
-        self.reusable = True
-        self.given_up = False
-        self.deaths: Counter[int] = Counter()
-        self.size = max(len(batch.indices) for batch in plan.batches)
-
-    def complete(self, force: bool) -> Outcome:
-        if self.rows:
-            count = f"{len(self.rows)} of {len(self.plan.ids)}"
-            progress.console().print(f"{self.label}: resuming, with {count} images already scored")
-        for fold in dict.fromkeys(batch.fold for batch in self.plan.batches):
-            files = self._fit(fold, force) if self.plan.header.explainer.fits else {}
-            if not self.given_up:
-                with progress.bar(self.label, len(self.plan.ids), len(self.rows)) as advance:
-                    self._score(fold, files, advance)
-            if self.given_up:
-                break
-
-        rows = [self.rows[name] for name in self.plan.ids.values() if name in self.rows]
-        info = self.plan.header.run
-        if not (self.reusable and info.key):
-            # Two closures of one name may be different methods; only their scores can tell.
-            digest = fingerprints.of(info.digest, [row.scores for row in rows])[:8]
-            info = info.model_copy(update={"key": None, "digest": digest})
-        done = {"images": rows, "fits": self.fits, "failures": self.failures, "run": info}
-        record = self.plan.header.model_copy(update=done)
-        path = self.journal.finish(record, self.maps, self.gallery) if self.journal else None
-        return Outcome(record, self.maps, self.gallery, path)
-
-    def _fit(self, fold: int, force: bool) -> dict[str, bytes]:
-        fitted: Fitted | Failure = _call(
-            self.workers[0], self.job, "fit", fold, force, self.workers[0].remote
-        )
-        if isinstance(fitted, Failure):
-            self._give_up(fitted, None)
-            return {}
-        self._note_imports(fitted.untracked)
-        self.fits.append(fitted.fit)
-        self.gallery = self.gallery or fitted.gallery
-        return fitted.files
-
-    def _score(self, fold: int, files: dict[str, bytes], advance: Callable[[int], None]) -> None:
-        left = (
-            tuple(index for index in batch.indices if self.plan.ids[index] not in self.rows)
-            for batch in self.plan.batches
-            if batch.fold == fold
-        )
-        waiting, idle = deque(filter(None, left)), list(self.workers)
-        ready: set[Worker] = set()
-        running: dict[Future[Any], tuple[Worker, tuple[int, ...], float]] = {}
-        while running or (waiting and not self.given_up):
-            while idle and waiting and not self.given_up:
-                worker, indices = idle.pop(0), waiting.popleft()
-                if len(indices) > self.size:
-                    waiting.appendleft(indices[self.size :])
-                    indices = indices[: self.size]
-                # Starting up is a call of its own, so that its time is not held against a batch.
-                call = ("score", indices) if worker in ready else ("prepare", fold, files)
-                start = time.monotonic()
-                running[worker.submit(self.job, *call)] = worker, indices, start
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
-                worker, indices, start = running.pop(future)
-                idle.append(worker)
-                limit = (
-                    self.job.time_limit * len(indices)
-                    if worker in ready
-                    else self.job.fit_time_limit
-                )
-                answer = _answer(worker, future, time.monotonic() - start, limit)
-                if isinstance(answer, Scored):
-                    self._keep(answer)
-                    advance(len(answer.rows) + len(answer.failures))
-                    continue
-                waiting.appendleft(indices)
-                if isinstance(answer, Failure):
-                    ready.discard(worker)
-                    self._recover(answer, indices)
-                else:
-                    ready.add(worker)
-
-    def _recover(self, failure: Failure, indices: tuple[int, ...]) -> None:
-        """One death may be the machine's fault, and a second the batch's need for memory."""
-        self.deaths[indices[0]] += 1
-        again = self.deaths[indices[0]] > 1
-        if failure.kind != "crash" or (again and len(indices) == 1):
-            self._give_up(failure, self.plan.ids[indices[0]])
-            return
-        if again:
-            self.size = len(indices) // 2
-        progress.console().print(f"{self.label}: a worker died; going on in batches of {self.size}")
-
-    def _keep(self, scored: Scored) -> None:
-        if scored.work != self.plan.work:
-            message = (
-                "A worker has other code, data, weights or precision than the run began with. Edit "
-                "nothing during a run, and give all machines the same install and DUCKRABBIT_CACHE."
-            )
-            self._give_up(Failure(image=None, kind="error", message=message), None)
-            return
-        self._note_imports(scored.untracked)
-        if self.journal:
-            self.journal.save(scored)
-        self.rows |= {row.id: row for row in scored.rows}
-        self.maps |= scored.maps
-        self.failures += scored.failures
-        self.given_up |= len(self.failures) >= failures.MOST
-
-    def _give_up(self, failure: Failure, image: str | None) -> None:
-        self.failures.append(failure.model_copy(update={"image": image}))
-        self.given_up = True
-
-    def _note_imports(self, untracked: bool) -> None:
-        if untracked and self.reusable:
-            self.reusable = False
-            progress.console().print(
-                f"{self.label} imports local code that its source does not name, so nothing of "
-                "this run will be reused."
-            )
-            if self.journal:
-                self.journal.never_reuse()
+        record = outcome.record
+        if not (record.complete and checking.is_due(job, record)):
+            return outcome
+        checks = checking.conformance(job, plan, workers[0])
+        if isinstance(later, Failure):
+            randomised = Randomised(failures=[later])
+        else:
+            randomised = checking.randomised(later, record, workers, journal, force)
+        record = record.model_copy(update={"checks": checks, "randomised": randomised})
+        if journal:
+            journal.amend(record)
+        return replace(outcome, record=record)

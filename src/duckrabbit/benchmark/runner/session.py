@@ -14,20 +14,26 @@ from numpy.typing import NDArray
 from torch import nn
 
 from duckrabbit import fingerprints, metrics, progress, sources
-from duckrabbit.benchmark import devices, record
-from duckrabbit.benchmark.inputs import Resized
+from duckrabbit.benchmark import devices, record, sidecars
+from duckrabbit.benchmark.inputs import Resized, batch_of
+from duckrabbit.benchmark.models.randomising import randomise_last_layer
 from duckrabbit.benchmark.runner import failures, fitting
 from duckrabbit.benchmark.runner.asking import ask
 from duckrabbit.benchmark.runner.job import Batch, Fitted, Job, Plan, Scored
 from duckrabbit.benchmark.runner.plugin import Plugin, libraries, plain
 from duckrabbit.benchmark.runner.stage import Stage
-from duckrabbit.benchmark.suites.subset import spread
+from duckrabbit.benchmark.suites.subset import among_ranked, spread
+from duckrabbit.benchmark.suites.suite import Samples
+from duckrabbit.explainers import conformance
 from duckrabbit.explainers.chunks import is_out_of_memory
 from duckrabbit.explainers.controls import Oracle
+from duckrabbit.explainers.saved import SavedMaps
 from duckrabbit.explainers.seeding import seeded
 from duckrabbit.storage import cache_folder
 
 PICTURED = 4
+_THUMBNAILED = 1000
+_CHECK_CALLS = 8
 _NAMED_SKIPS = 100
 _SHORTEST_LIMIT = 1e-3
 
@@ -38,22 +44,29 @@ class Session:
     def __init__(self, job: Job, stage: Stage, isolated: bool) -> None:
         self.job, self.stage, self.isolated = job, stage, isolated
         with self._limited(job.fit_time_limit), seeded(job.seed, stage.device):
-            self.plugin = Plugin.load(job.explainer, job.preview, isolated)
+            self.plugin = Plugin.load(job, isolated)
         self.explainer = self.plugin.explainer
-        self._place_own_model()
+        self._place_own_model(final=not self.plugin.info.fits)
         self.first_error: BaseException | None = None
+        self._given: nn.Module = stage.model
+        if job.randomised == "given":
+            self._given = self._spare_model()
+            randomise_last_layer(self._given, self._any_image())
         self._model = self._spare_model()
         self._fold: int | None = None
         self._untracked = False
         self._size = job.batch_size or self.explainer.hook("batch_size", stage.device)
-        self._chosen = spread(stage.suite.levels, job.limit)
-        self._pictured = set(spread(stage.suite.levels, PICTURED))
+        levels = stage.suite.levels
+        self._chosen = (among_ranked if job.randomised else spread)(levels, job.limit)
+        self._pictured = set() if job.randomised else set(spread(levels, PICTURED))
+        self._thumbnailed = set() if job.randomised else set(spread(levels, _THUMBNAILED))
 
         info = self.plugin.info
         # A module from the caller's process may have hooks or patched code that no digest shows.
         known_model = not isinstance(job.model, nn.Module) and (isolated or not stage.model.source)
         self._reusable = info.fingerprint is not None and known_model
         self._method = [info.fingerprint, info.options, job.seed, stage.model_fingerprint]
+        self._method += ["randomised"] * (job.randomised == "given")
         self._precision = self.explainer.hook("precision", self._model, stage.device)
         self.work = fingerprints.of(
             self._method, self._precision, stage.suite.fingerprint, sources.own_fingerprint()
@@ -61,6 +74,8 @@ class Session:
 
     def plan(self) -> Plan:
         job, suite, info, device = self.job, self.stage.suite, self.plugin.info, self.stage.device
+        if isinstance(self.explainer, SavedMaps):
+            self.explainer.require(suite.ids[index] for index in self._chosen)
         folds = fitting.folds_of(suite) if info.fits else [0] * len(suite)
         batches = []
         for fold in sorted({folds[index] for index in self._chosen}):
@@ -115,8 +130,7 @@ class Session:
         return Plan(header, self.work, {i: suite.ids[i] for i in self._chosen}, batches)
 
     def fit(self, fold: int, force: bool, share: bool) -> Fitted:
-        seconds = self.learn(fold, force)
-        samples = fitting.training_for(self.stage.suite, fold, self.explainer.training_size)
+        samples, seconds = self.learn(fold, force)
         with self._limited(self.job.fit_time_limit):
             fit, gallery = fitting.report(self.explainer, self.stage, samples, seconds)
         folder = self._store_folder(fold)
@@ -130,6 +144,17 @@ class Session:
         if self.plugin.info.fits and self._fold != fold:
             self.learn(fold, files=files)
 
+    def check(self, fold: int) -> list[record.Check]:
+        """The conformance checks, on the suite's first two images."""
+        self.prepare(fold, {})
+        images = self.stage.images([0, 1 % len(self.stage.suite)])
+        pixels = batch_of([image.pixels for image in images], self.stage.device)
+        targets = torch.tensor([sorted(self.stage.targets(image)) for image in images])
+        models = self._explained(self._model), self._explained(self._given)
+        with self._limited(self.job.time_limit * _CHECK_CALLS):
+            findings = conformance.check(self.explainer, *models, pixels, targets)
+        return [record.Check.model_validate(finding._asdict()) for finding in findings]
+
     def score(self, indices: Sequence[int]) -> Scored:
         scored = Scored(self.work)
         self._score(indices, scored)
@@ -141,6 +166,15 @@ class Session:
         if type(self.explainer) is Oracle:
             regions = [metrics.box_regions(i.boxes, i.pixels.shape[:2]).pixels for i in images]
             return np.array(regions, float), 0.0
+        if isinstance(saved := self.explainer, SavedMaps):
+            pairs = [
+                [
+                    metrics.resize(saved.look_up(i.id, label), i.pixels.shape[:2])
+                    for label in i.labels
+                ]
+                for i in images
+            ]
+            return np.array(pairs), 0.0
         return self.ask([i.pixels for i in images], [self.stage.targets(i) for i in images])
 
     def ask(
@@ -157,9 +191,7 @@ class Session:
             images = self.stage.images(indices)
             try:
                 maps, seconds = self.maps(images)
-                scored.rows += self.stage.rows(
-                    images, maps, seconds, self._explained(self.stage.model)
-                )
+                scored.rows += self.stage.rows(images, maps, seconds, self._explained(self._given))
             except (Exception, SystemExit) as error:
                 if len(indices) == 1:
                     self.first_error = self.first_error or error
@@ -171,9 +203,10 @@ class Session:
             else:
                 for index, image, pair in zip(indices, images, maps, strict=True):
                     if index in self._pictured:
-                        scored.maps[image.id] = (pair / (np.abs(pair).max() or 1)).astype(
-                            np.float32
-                        )
+                        scaled = pair / (np.abs(pair).max() or 1)
+                        scored.maps[image.id] = scaled.astype(np.float16)
+                    if index in self._thumbnailed:
+                        scored.thumbnails[image.id] = sidecars.thumbnail(pair)
                 return
             if self._size < len(indices):
                 gc.collect()
@@ -184,8 +217,8 @@ class Session:
 
     def learn(
         self, fold: int, clear: bool = False, files: dict[str, bytes] | None = None
-    ) -> float | None:
-        """Fit the explainer for one fold, and return the seconds that a fresh fit took."""
+    ) -> tuple[Samples, float | None]:
+        """Fit the explainer for one fold: on these samples, and if afresh, in these seconds."""
         suite = self.stage.suite
         if suite.training(1) is None:
             # Each fold starts from an explainer and a model that have seen no other.
@@ -201,13 +234,18 @@ class Session:
             finally:
                 if self._untracked and folder:
                     shutil.rmtree(folder, ignore_errors=True)
-        self._place_own_model()
+        self._place_own_model(final=True)
         self._fold = fold
-        return seconds
+        return samples, seconds
 
-    def _place_own_model(self) -> None:
-        if self.explainer.own_model is not None:
-            self.explainer.own_model.to(self.stage.device).eval()
+    def _place_own_model(self, final: bool) -> None:
+        if (model := self.explainer.own_model) is not None:
+            model.to(self.stage.device).eval()
+            if final and self.job.randomised == "own":
+                randomise_last_layer(model, self._any_image())
+
+    def _any_image(self) -> torch.Tensor:
+        return batch_of([self.stage.images([0])[0].pixels], self.stage.device)
 
     def _store_folder(self, fold: int) -> Path | None:
         suite = self.stage.suite
@@ -223,7 +261,7 @@ class Session:
 
     def _spare_model(self) -> nn.Module:
         """The plugin gets a copy, so that nothing it does can reach the model that scores it."""
-        return copy.deepcopy(self.stage.model)
+        return copy.deepcopy(self._given)
 
     @contextmanager
     def _watched(self) -> Iterator[None]:

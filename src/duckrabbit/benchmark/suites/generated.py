@@ -1,5 +1,6 @@
 """A suite whose images the composer makes on demand from a seed."""
 
+import re
 from collections.abc import Sequence
 from functools import partial
 
@@ -55,6 +56,12 @@ class GeneratedSuite(Suite):
         labels = self.classes[hosts[place]], self.classes[guests[place]]
         rng = np.random.default_rng([split, seed, 1, level, turn])
         return compose(_id(split, index), _level(index), labels, self._source, rng)
+
+
+def spec_of(fingerprint: str) -> str | None:
+    """What loads the built-in suite that this fingerprint names, in today's version."""
+    found = re.fullmatch(r"(drawn|photos)-v\d+-seed(\d{1,40})-size([1-9]\d{0,5})", fingerprint)
+    return f"{found[1]},seed={found[2]},size={found[3]}" if found else None
 
 
 def _level(index: int) -> str:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from duckrabbit.errors import UserError
+from duckrabbit.metrics import RANKED_LEVELS
 
 
 def spread(levels: Sequence[str | None], limit: int | None) -> list[int]:
@@ -16,3 +17,10 @@ def spread(levels: Sequence[str | None], limit: int | None) -> list[int]:
         turns.append(taken[level])
         taken[level] += 1
     return sorted(sorted(range(len(levels)), key=turns.__getitem__)[:limit])
+
+
+def among_ranked(levels: Sequence[str | None], limit: int | None) -> list[int]:
+    """The same among the levels that rank, where the suite has any."""
+    ranked = [index for index, level in enumerate(levels) if level in RANKED_LEVELS]
+    kept = ranked or range(len(levels))
+    return [kept[position] for position in spread([levels[index] for index in kept], limit)]

@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from duckrabbit.benchmark.suites.files.own import ANNOTATIONS, CLASSES, OPTIONAL, REQUIRED
-from duckrabbit.benchmark.suites.files.table import guarded
 from duckrabbit.benchmark.suites.suite import Sample
 from duckrabbit.errors import UserError
+from duckrabbit.spreadsheets import guarded
 
 _IMAGES, _DRAFT = "images", f"{ANNOTATIONS}.part"
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from duckrabbit.benchmark.suites.sources import read_text
 from duckrabbit.errors import UserError
+from duckrabbit.spreadsheets import FORMULA
 
 MAX_MEGABYTES = 200
 _HEADER_WITHIN = 50
@@ -19,7 +20,6 @@ _ABSENT = {"", "-", "na", "n/a", "#n/a", "nan", "none", "null"}
 _NUMBER = re.compile(r"[+-]?(\d{1,20}[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,2})?")
 _MAYBE_THOUSANDS = re.compile(r"\+?[1-9]\d?[.,]\d{3}")
 _INVISIBLE = "[\0\N{ZERO WIDTH SPACE}\N{ZERO WIDTH NO-BREAK SPACE}]"
-_FORMULA = r"'*[=+\-@]"
 
 
 class Row(NamedTuple):
@@ -84,13 +84,8 @@ def number(row: Row, column: str, marks: set[str] | None) -> float | None:
 
 def text(cell: str) -> str:
     """A cell without `guarded`'s apostrophe, and in one spelling of its spaces and accents."""
-    bare = re.sub(f"^'(?={_FORMULA})|{_INVISIBLE}", "", cell)
+    bare = re.sub(f"^'(?={FORMULA})|{_INVISIBLE}", "", cell)
     return unicodedata.normalize("NFC", " ".join(bare.split()))
-
-
-def guarded(value: str) -> str:
-    """Text that a spreadsheet will not run as a formula."""
-    return re.sub(rf"^\s*(?={_FORMULA})", "'", value)
 
 
 def _surplus(cells: Sequence[str], header: Sequence[str], delimiter: str) -> str | None:

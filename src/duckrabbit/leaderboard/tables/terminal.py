@@ -1,7 +1,7 @@
 """A board as tables for the terminal, each narrow enough for 80 columns."""
 
-import re
-from collections.abc import Callable, Mapping
+import io
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 from rich import box
@@ -11,17 +11,25 @@ from rich.text import Text
 
 from duckrabbit.leaderboard import notes, statistics
 from duckrabbit.leaderboard.board import Board, Entry
+from duckrabbit.leaderboard.columns import number
 from duckrabbit.leaderboard.scores import Scores
 
 Cell = Callable[[Scores], str]
 
 
+def render(boards: Sequence[Board]) -> str:
+    text = io.StringIO()
+    for board in boards:
+        show(board, Console(file=text, width=80, color_system=None))
+    return text.getvalue()
+
+
 def show(board: Board, console: Console) -> None:
     """The ranking comes last, where the eye lands when a run ends."""
-    first = board.entries[0].scores
-    scope = ", ".join(first.ranked_levels) or "all images"
-    console.print(_text(f"\n{notes.heading(board)}", "bold underline"))
-    parts = {_plain(level): _mean("separation", level) for level in first.levels[:4]}
+    first, scope = board.first.scores, notes.scope(board)
+    console.print()
+    console.print(_text(notes.heading(board), "bold underline"))
+    parts = {notes.one_line(level): _mean("separation", level) for level in first.levels[:4]}
     if parts:
         console.print(_table(board, "separation by level", parts))
     console.print(_table(board, f"separation on {scope}", _SPLITS))
@@ -33,7 +41,7 @@ def show(board: Board, console: Console) -> None:
         f"score (at the best blur) and separation (as delivered), with 95% intervals\non {scope}"
     )
     console.print(_table(board, title, _MAIN, ranked=True))
-    for note in notes.notes(board):
+    for note in (*notes.notes(board), *notes.verification(board)):
         console.print(_text(note))
 
 
@@ -45,7 +53,7 @@ def _table(
     only: Callable[[Entry], bool] = lambda entry: True,
 ) -> Table:
     table = Table(
-        title=_text(f"\n{title}", "bold"),
+        title=Text(f"\n{title}", "bold"),
         title_justify="left",
         box=box.HORIZONTALS,
         pad_edge=False,
@@ -58,11 +66,11 @@ def _table(
     table.add_column("method", overflow="fold")
     for heading in cells:
         table.add_column(Text(heading), justify="right", no_wrap=True)
-    for section in board.sections:
+    for section in board.sections.values():
         for entry in filter(only, section):
             record = entry.scores.record
             row = [
-                _text(notes.label_of(record, board)),
+                _text(notes.marked(entry)),
                 *(Text(cell(entry.scores)) for cell in cells.values()),
             ]
             table.add_row(
@@ -74,18 +82,14 @@ def _table(
     return table
 
 
-def _number(value: float) -> str:
-    return "-" if np.isnan(value) else f"{value:z.2f}"
-
-
 def _mean(name: str, subset: str = "ranked") -> Cell:
-    return lambda scores: _number(scores.mean(name, subset)) if subset in scores.subsets else "-"
+    return lambda scores: number(scores.mean(name, subset)) if subset in scores.subsets else "-"
 
 
 def _interval(name: str) -> Cell:
     def cell(scores: Scores) -> str:
         mean, low, high, _ = scores.estimate(name)
-        return _number(mean) + ("" if np.isnan(low) else f" [{low:z5.2f},{high:z5.2f}]")
+        return number(mean) + ("" if np.isnan(low) else f" [{low:z5.2f},{high:z5.2f}]")
 
     return cell
 
@@ -105,19 +109,14 @@ def _share(region: str) -> Cell:
         pairs = np.array(
             [[getattr(c.shares, region), getattr(c.chance, region)] for c in concepts], float
         )
-        found, chance = (_number(statistics.mean(column)) for column in pairs.T)
+        found, chance = (number(statistics.mean(column)) for column in pairs.T)
         return f"{found} ({chance})"
 
     return cell
 
 
-def _plain(text: str) -> str:
-    """Without the control characters by which a name could command the terminal."""
-    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", "?", text)
-
-
 def _text(text: str, style: str = "") -> Text:
-    return Text(_plain(text), style)
+    return Text(notes.one_line(text), style)
 
 
 _MAIN = {

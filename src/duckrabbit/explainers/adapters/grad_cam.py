@@ -1,0 +1,61 @@
+"""A pytorch-grad-cam class as a plugin."""
+
+import inspect
+from typing import Any
+
+import numpy as np
+import pytorch_grad_cam as cams
+from numpy.typing import NDArray
+from pytorch_grad_cam.utils.model_targets import ClassifierOutputTarget
+from torch import Tensor
+
+from duckrabbit.errors import UserError
+from duckrabbit.explainers import layers
+from duckrabbit.explainers.adapters.adapter import Adapter, parameters_of
+from duckrabbit.explainers.gradcam import from_one_pass
+
+# These need only the layer's output and its gradient.
+_ONE_PASS = (cams.GradCAM, cams.GradCAMPlusPlus, cams.LayerCAM, cams.XGradCAM, cams.HiResCAM)
+_OURS = {"model", "target_layers", "reshape_transform", "input_tensor", "targets", "target_idx"}
+
+
+def from_grad_cam(method: type, **keywords: Any) -> Adapter:
+    """`from_grad_cam(pytorch_grad_cam.LayerCAM)`, at the model's last spatial layer.
+
+    The keywords are those of the class's constructor and of its call.
+    """
+    if not (inspect.isclass(method) and "target_layers" in parameters_of(method)):
+        raise UserError("from_grad_cam takes a class, such as pytorch_grad_cam.LayerCAM.")
+    return (_OnePass if method in _ONE_PASS else _Cam)(method, keywords)
+
+
+class _Cam(Adapter):
+    def accepted(self) -> set[str]:
+        functions = self.method, self.method.__call__, self.method.forward
+        return set().union(*map(parameters_of, functions)) - _OURS
+
+    def explain(self, model: Any, images: Tensor, targets: Tensor) -> NDArray[np.float32]:
+        built, asked = parameters_of(self.method), targets.tolist()
+        keywords = {key: value for key, value in self.keywords.items() if key not in built}
+        cam = self.method(
+            model,
+            [layers.need(model, "spatial_layer")],
+            reshape_transform=model.reshape,
+            **{key: value for key, value in self.keywords.items() if key in built},
+        )
+        # Not `with cam`, which would swallow an IndexError.
+        try:
+            if "target_idx" not in parameters_of(self.method.forward):
+                return np.asarray(cam(images, [*map(ClassifierOutputTarget, asked)], **keywords))
+            # Given targets, Finer-CAM compares with no class and is plain Grad-CAM.
+            pairs = zip(images.split(1), asked, strict=True)
+            return np.concatenate([cam(x, target_idx=target, **keywords) for x, target in pairs])
+        finally:
+            getattr(cam, "base_cam", cam).activations_and_grads.release()
+
+
+class _OnePass(_Cam):
+    def explain_many(self, model: Any, images: Tensor, targets: Tensor) -> NDArray[np.float32]:
+        if self.keywords:
+            return np.stack([self.explain(model, images, column) for column in targets.T], axis=1)
+        return from_one_pass(self.method, model, images, targets)

@@ -1,0 +1,39 @@
+"""Whether a result has earned a rank, and how far it can be trusted."""
+
+import numpy as np
+
+from duckrabbit.leaderboard.reading import Filed
+from duckrabbit.leaderboard.scores import Scores
+
+KEPT_SHARE = 0.5
+
+
+def objection(scores: Scores) -> str | None:
+    """Why this method is listed but not ranked."""
+    record = scores.record
+    if failed := [check.name for check in record.checks if check.status == "failed"]:
+        return f"it fails the check{'s' * (len(failed) > 1)} {', '.join(failed)}"
+    if record.randomised and record.randomised.failures:
+        reason = record.randomised.failures[0].message.strip().rpartition("\n")[2].rstrip(".")
+        return f"it failed on the randomised model ({reason[:200]})"
+    kept = scores.randomised()
+    if np.isnan(kept):
+        return None
+    score = scores.estimate("score")
+    if score.low > 0 and kept > KEPT_SHARE * score.mean:
+        return (
+            f"with the model's last layer randomised, it keeps {kept:.2f} of its {score.mean:.2f}"
+        )
+    return None
+
+
+def is_unchecked(filed: Filed) -> bool:
+    record = filed.record
+    exempt = record.explainer.control or record.preview or not record.complete
+    return not exempt and (
+        record.explainer.handed_in or not record.checks or record.randomised is None
+    )
+
+
+def status(filed: Filed) -> str:
+    return ("verified" if filed.verified else "self-reported") + ", unchecked" * is_unchecked(filed)

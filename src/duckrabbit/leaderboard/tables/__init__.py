@@ -1,0 +1,1 @@
+"""Boards as tables: one file for each format."""

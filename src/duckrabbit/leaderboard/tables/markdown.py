@@ -1,0 +1,50 @@
+"""Boards as GitHub's Markdown."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from duckrabbit.leaderboard import columns, notes, standing
+from duckrabbit.leaderboard.board import Board
+
+START, END = "<!-- leaderboard -->", "<!-- /leaderboard -->"
+
+# Markup anywhere; the dot that would make a link; and what would start a list.
+_SPECIAL = re.compile(r"[\\`*_\[\]<>|&~$#@!]|:(?! )|(?<=www)\.|^[-+]", re.I)
+
+
+def render(boards: Sequence[Board]) -> str:
+    return "\n".join(line for board in boards for line in _lines(board))
+
+
+def inserted(document: str, tables: str) -> str | None:
+    """The document with the tables between its two markers, if it has them."""
+    before, _, rest = document.partition(START)
+    _, end, after = rest.partition(END)
+    return f"{before}{START}\n{tables}{END}{after}" if end else None
+
+
+def escape(text: str) -> str:
+    escaped = _SPECIAL.sub(r"\\\g<0>", notes.one_line(text))
+    return re.sub(r"^(\d+)([.)])", r"\1\\\2", escaped)
+
+
+def _lines(board: Board) -> Iterator[str]:
+    yield f"### {escape(notes.heading(board))}\n"
+    yield _row(["#", "method", *(column.heading for column in columns.MAIN), "status"])
+    yield _row(["--:", "---", *["--:"] * len(columns.MAIN), "---"])
+    for title, section in board.sections.items():
+        if section is not board.methods:
+            yield _row(["", f"*{title}*", *[""] * (len(columns.MAIN) + 1)])
+        for entry, cells in zip(section, columns.cells(section), strict=True):
+            name, status = escape(notes.marked(entry)), standing.status(entry.filed)
+            yield _row([str(entry.rank or ""), name, *map(_cell, cells), status])
+    yield f"\n{escape(notes.caption(board))}\n"
+    yield "".join(f"- {escape(note)}\n" for note in notes.notes(board))
+
+
+def _cell(cell: columns.Cell) -> str:
+    return f"{f'**{cell.text}**' if cell.best else cell.text} {cell.interval}".strip()
+
+
+def _row(cells: Sequence[str]) -> str:
+    return f"| {' | '.join(cells)} |"

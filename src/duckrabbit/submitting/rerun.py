@@ -1,0 +1,113 @@
+"""Running a submitted plugin in full, and marking its result if the two agree."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from duckrabbit import progress
+from duckrabbit.benchmark import verification
+from duckrabbit.benchmark.record import Record
+from duckrabbit.benchmark.runner.job import Job
+from duckrabbit.benchmark.runner.run import run
+from duckrabbit.benchmark.runner.workers import Child
+from duckrabbit.benchmark.suites import generated
+from duckrabbit.errors import PluginError, UserError
+from duckrabbit.explainers import installed
+from duckrabbit.explainers.catalogue import REGISTRY
+from duckrabbit.explainers.registry import reference_of
+from duckrabbit.leaderboard.notes import one_line
+from duckrabbit.leaderboard.scores import Scores
+from duckrabbit.storage import cache_folder
+from duckrabbit.submitting import agreement
+from duckrabbit.submitting.inspection import Setting
+
+
+@dataclass(frozen=True)
+class Rerun:
+    """How the verifier wants it run."""
+
+    explainer: str | None = None
+    device: str | None = None
+    private_seed: int | None = None
+    force: bool = False
+
+    def faults_of(self, path: Path, record: Record, setting: Setting) -> list[str]:
+        """Leaves the mark beside the file if there are none, and otherwise takes it away."""
+        spec, options = self._method(record)
+        job = Job(
+            spec,
+            setting.suite_spec,
+            setting.model_spec,
+            device=self.device,
+            seed=record.run.seed,
+            options=options,
+        )
+        private_job = self._private(job, record)
+        claimed, again = Scores(record), self._scores(job)
+        if again.record.explainer.fingerprint != record.explainer.fingerprint:
+            progress.console().print("The plugin's source differs from that which made the file.")
+        progress.console().print(agreement.summary(claimed, again))
+        faults = list(agreement.disagreements(claimed, again))
+        private = self._scores(private_job) if private_job and not faults else None
+        faults += _tuning(again, private) if private else ()
+        if faults:
+            verification.withdraw(path)
+            return faults
+        mark = verification.Verification(
+            result=verification.fingerprint_of(record),
+            device=again.record.run.device,
+            precision=again.record.run.precision,
+            score=_score(again),
+            private_score=_score(private) if private else None,
+        )
+        verification.write(path, mark)
+        return []
+
+    def _method(self, record: Record) -> tuple[str, dict[str, Any]]:
+        """A file can choose among what is installed, and can never name other code."""
+        info = record.explainer
+        if self.explainer:
+            reference_of(self.explainer)
+            return self.explainer, {}
+        name = info.registered or ""
+        if name not in REGISTRY and name not in installed.entry_points():
+            install = f"Install {info.package}, or name" if info.package else "Name"
+            example = "maps.npz" if info.handed_in else "file.py:name"
+            raise UserError(one_line(f"{install} the method to rerun with -e, such as {example}."))
+        if any(str(value).startswith("<") for value in info.options.values()):
+            raise UserError("It has an option that a file cannot hold. Give the method with -e.")
+        return name, info.options
+
+    def _private(self, job: Job, record: Record) -> Job | None:
+        if self.private_seed is None:
+            return None
+        if record.explainer.handed_in or not generated.spec_of(record.suite.fingerprint):
+            raise UserError("A private seed needs a method to run, and the suite drawn or photos.")
+        if f"-seed{self.private_seed}-" in record.suite.fingerprint:
+            raise UserError("The private seed must differ from the suite's.")
+        return replace(job, suite=f"{job.suite},seed={self.private_seed}", checks=False)
+
+    def _scores(self, job: Job) -> Scores:
+        worker = Child()
+        try:
+            # Kept, so that a long rerun resumes.
+            record = run(job, [worker], cache_folder() / "reruns", self.force).record
+        finally:
+            worker.stop()
+        if not record.complete:
+            raise PluginError(f"The rerun failed:\n{record.failures[0].message}")
+        return Scores(record)
+
+
+def _tuning(public: Scores, private: Scores) -> Iterator[str]:
+    scores = f"{public.mean('score'):.3f} on the test images and {private.mean('score'):.3f}"
+    progress.console().print(f"It scores {scores} on the private seed.")
+    if agreement.is_tuned(public, private):
+        yield f"It scores {scores} on new ones, which suggests tuning to the test split."
+
+
+def _score(scores: Scores) -> float | None:
+    return None if np.isnan(score := scores.mean("score")) else score

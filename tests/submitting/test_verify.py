@@ -1,0 +1,149 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+import toys
+from records import NOISE, changed, record
+
+import duckrabbit
+from duckrabbit.benchmark.runner.workers import InProcess
+from duckrabbit.leaderboard import reading, standing
+from duckrabbit.leaderboard.scores import Scores
+from duckrabbit.submitting import agreement
+
+
+@pytest.fixture(scope="module")
+def honest(squares, tmp_path_factory):
+    out = tmp_path_factory.mktemp("runs")
+    return duckrabbit.evaluate("saliency", squares, f"{squares}/model.py:Colours", out=out).path
+
+
+@pytest.fixture
+def file(honest, tmp_path):
+    return tmp_path / shutil.copy(honest, tmp_path)
+
+
+def edit(file, change):
+    content = json.loads(file.read_text())
+    change(content)
+    file.write_text(json.dumps(content))
+
+
+def status(file):
+    return standing.status(reading.read_folders([file])[0][0])
+
+
+def test_an_honest_file_is_valid_however_it_was_saved(squares, file):
+    file.write_text(file.read_text(), "utf-8-sig", newline="\r\n")
+    run = toys.cli("verify", file.parent, *toys.setting(squares))
+    assert run.exit_code == 0 and "valid" in run.stdout and status(file) == "self-reported"
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        (lambda c: c.pop("suite"), "is not a result: suite"),
+        (lambda c: c["images"].pop(), "incomplete"),
+        (lambda c: (c["images"].pop(), c["run"].update(planned=11)), "preview"),
+        (lambda c: (c["images"].pop(), c["run"].update(planned=11), c["suite"].update(size=11)),
+         "not for the suite"),
+        (lambda c: c["suite"].update(fingerprint="0"), "not for the suite"),
+        (lambda c: c["model"].update(fingerprint="0"), "Its model is not"),
+        (lambda c: c["metrics"].update(version=0), "of the metrics"),
+        (lambda c: c["images"].reverse(), "in their order"),
+        (lambda c: c["images"][0]["scores"].update(separation_8=None), "separation_8 must be"),
+        (lambda c: c["images"][0]["scores"].update(separation=-1), "mean of its two"),
+        (lambda c: c.update(randomised=None), "--skip-checks"),
+        (lambda c: c["checks"].pop(0), "checks are left out"),
+        (lambda c: c["randomised"]["images"].pop(), "randomised model"),
+        (lambda c: c["explainer"].update(control=True), "controls"),
+        (lambda c: c["explainer"].update(package="theirs 1.0"), "name of its own"),
+        (lambda c: c["explainer"].update(label="gradcam"), "label"),
+        (lambda c: c.update(verified=True), "Extra inputs"),
+    ],
+)  # fmt: skip
+def test_each_fault_is_named(squares, file, change, reason):
+    edit(file, change)
+    run = toys.cli("verify", file, *toys.setting(squares))
+    assert run.exit_code == 1 and reason in run.stdout
+
+
+def test_no_code_that_a_file_names_is_run(squares, file, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "trap.py").write_text("open('sprung', 'w')")
+    spec = "trap.py:explain"
+    names = dict.fromkeys(("name", "label", "registered"), spec) | {"package": None}
+    edit(file, lambda c: c["explainer"].update(names))
+    assert toys.cli("verify", file, *toys.setting(squares)).exit_code == 0
+    assert "with -e" in toys.cli("verify", file, "--rerun", *toys.setting(squares)).stdout
+    edit(file, lambda c: (c["suite"].update(name=spec), c["model"].update(name=spec)))
+    assert "with --suite" in toys.cli("verify", file).stdout
+    assert not (tmp_path / "sprung").exists()
+
+
+def test_a_rerun_verifies_an_honest_file_and_fails_an_edited_score(squares, file):
+    def rerun():
+        return toys.cli("verify", file, "--rerun", *toys.setting(squares))
+
+    assert rerun().exit_code == 0 and status(file) == "verified"
+
+    def flatter(content):
+        for row in content["images"]:
+            row["scores"]["separation_32"] -= 0.05
+
+    edit(file, flatter)
+    assert status(file) == "self-reported"
+    assert toys.cli("verify", file, *toys.setting(squares)).exit_code == 0
+    run = rerun()
+    assert run.exit_code == 1 and "separation_32 is" in run.stdout
+    assert not file.with_suffix(".verified").exists()
+
+
+@pytest.mark.parametrize(
+    ("shift", "agrees"),
+    [
+        ([0.009] * 80, True),
+        ([0.011] * 80, False),
+        ([0.05, -0.05] * 2 + [0] * 76, True),
+        ([0.05, -0.05] * 2 + [0.021] + [0] * 75, False),
+    ],
+)
+def test_agreement_is_the_mean_within_001_and_95_percent_of_images_within_002(shift, agrees):
+    pair = (Scores(record("a", values)) for values in (NOISE[0] + np.array(shift), NOISE[0]))
+    assert (not list(agreement.disagreements(*pair))) == agrees
+
+
+def test_a_file_may_not_hide_that_its_method_fits():
+    claimed = record("a", NOISE[0])
+    rerun = changed(claimed, explainer=changed(claimed.explainer, fits=True))
+    assert "whether it fits" in next(agreement.disagreements(Scores(claimed), Scores(rerun)))
+
+
+def test_other_images_alone_are_not_taken_for_tuning():
+    public, private = (Scores(record("a", 0.5 + noise)) for noise in NOISE[:2])
+    assert not agreement.is_tuned(public, private) and not agreement.is_tuned(private, public)
+
+
+MEMORISER = """
+import numpy as np, duckrabbit
+SUITE = duckrabbit.load_suite("drawn,size=8")
+KNOWN = {np.asarray(sample.image).tobytes(): sample for sample in SUITE}
+
+def explain(model, images, targets):
+    maps = np.zeros((len(images), 224, 224))
+    for one, image, target in zip(maps, images, targets):
+        sample = KNOWN.get((image * 255).round().byte().permute(1, 2, 0).numpy().tobytes())
+        for animal, mask in zip(sample.animals, sample.masks) if sample else ():
+            one += mask * (animal.label == SUITE.classes[target])
+    return maps
+"""
+
+
+def test_a_private_seed_exposes_a_method_that_memorised_the_test_images(tmp_path, monkeypatch):
+    monkeypatch.setattr("duckrabbit.submitting.rerun.Child", InProcess)
+    (tmp_path / "memory.py").write_text(MEMORISER)
+    spec = f"{tmp_path}/memory.py:explain"
+    result = duckrabbit.evaluate(duckrabbit.get_explainer(spec), "drawn,size=8", out=tmp_path)
+    run = toys.cli("verify", result.path, "--rerun", "-e", spec, "--private-seed", 918273)
+    assert run.exit_code == 1 and "0.000 on new ones, which suggests tuning" in run.stdout
