@@ -13,6 +13,7 @@ import io
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -71,8 +72,8 @@ class Bench:
             )
 
 
-def gradcam(bench: Bench) -> tuple[float, float]:
-    from pytorch_grad_cam import GradCAM
+def cam_method(kind: str, name: str, bench: Bench) -> tuple[float, float]:
+    import pytorch_grad_cam
     from pytorch_grad_cam.utils.model_targets import ClassifierOutputTarget
 
     def library(images: torch.Tensor, targets: torch.Tensor) -> None:
@@ -80,9 +81,31 @@ def gradcam(bench: Bench) -> tuple[float, float]:
             cam(bench.normalised(images), [ClassifierOutputTarget(target) for target in column])
 
     count = 16 * bench.scale
-    with GradCAM(bench.network, [bench.layer], lambda x: bench.model.reshape(x).clone()) as cam:
+    method = getattr(pytorch_grad_cam, kind)
+    with method(bench.network, [bench.layer], lambda x: bench.model.reshape(x).clone()) as cam:
         theirs = min(bench.time(library, count, n * bench.scale, 2) for n in (4, 8, 16))
-    return theirs, bench.ours("gradcam", count)
+    return theirs, bench.ours(name, count)
+
+
+def occlusion(bench: Bench) -> tuple[float, float]:
+    from captum.attr import Occlusion
+
+    def library(size: int) -> float:
+        def work(images: torch.Tensor, targets: torch.Tensor) -> None:
+            side = images.shape[-1] // 4
+            for column in targets.T:
+                Occlusion(bench.network).attribute(
+                    bench.normalised(images),
+                    (3, side, side),
+                    (3, side // 2, side // 2),
+                    target=column,
+                    perturbations_per_eval=size,
+                )
+
+        return bench.time(work, bench.scale, 1, 2)
+
+    theirs = min(library(size * bench.scale) for size in (5, 10))
+    return theirs, bench.ours("occlusion", 2 * bench.scale, 2)
 
 
 def integrated_gradients(bench: Bench) -> tuple[float, float]:
@@ -174,7 +197,9 @@ def captum_plugin(bench: Bench) -> tuple[float, float]:
 
 
 WORK = {
-    "gradcam": ("Grad-CAM", gradcam),
+    "gradcam": ("Grad-CAM", partial(cam_method, "GradCAM", "gradcam")),
+    "layercam": ("LayerCAM, adapted", partial(cam_method, "LayerCAM", "layercam")),
+    "occlusion": ("Occlusion, adapted", occlusion),
     "integrated-gradients": ("Integrated Gradients, 50 steps", integrated_gradients),
     "lime": ("LIME, 1,000 samples", lime),
     "scores": ("Pointing, mass and rank scores (Quantus)", scores),

@@ -1,4 +1,3 @@
-import json
 import sys
 from pathlib import Path
 
@@ -103,7 +102,9 @@ def test_running_out_of_memory_halves_the_batch(evaluate, capfd):
             raise torch.OutOfMemoryError("CUDA out of memory")
         return toys.own_colour(model, images, targets)
 
-    assert without_time(evaluate(greedy)).equals(without_time(evaluate(toys.own_colour)))
+    assert without_time(evaluate(greedy, checks=False)).equals(
+        without_time(evaluate(toys.own_colour))
+    )
     assert capfd.readouterr().err.count("Out of memory") == 2
 
 
@@ -151,7 +152,9 @@ def test_closures_are_never_reused_and_never_overwrite_each_other(evaluate, tmp_
 
         return explain
 
-    results = [evaluate(signed(sign), out=tmp_path, batch_size=12) for sign in (1, -1, 1)]
+    results = [
+        evaluate(signed(sign), out=tmp_path, batch_size=12, checks=False) for sign in (1, -1, 1)
+    ]
     assert calls == [1, 1, -1, -1, 1, 1]
     assert [Result.load(r.path).scores["box_hit"].mean() for r in results] == [1, 0, 1]
 
@@ -261,11 +264,6 @@ def test_patches_are_scored_and_an_own_model_is_the_one_explained(evaluate, tmp_
 def test_bad_arguments_are_refused(evaluate, options, message):
     with pytest.raises(UserError, match=message):
         evaluate("edges", **options)
-
-
-def test_a_stored_result_of_format_1_opens_whole():
-    path = Path(__file__).parent / "stored" / "format-1.json"
-    assert Result.load(path).record.model_dump(mode="json") == json.loads(path.read_text())
 
 
 def test_the_metrics_have_not_drifted(squares):

@@ -46,7 +46,7 @@ def test_the_examples_on_models_run(code):
 
 def test_the_example_explainer_runs(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "path", [*sys.path])
-    (tmp_path / "example.py").write_text(examples("plugins.md")[1])
+    (tmp_path / "example.py").write_text(examples("plugins.md")[-1])
     suite = toys.write_squares(tmp_path, 2, training=9)
     result = duckrabbit.evaluate(f"{tmp_path}/example.py:MeanImage", suite, toys.Colours())
     assert result.complete and result.record.fits[0].images == 9

@@ -21,6 +21,7 @@ from duckrabbit.benchmark.suites.suite import Suite
 from duckrabbit.errors import PluginError
 from duckrabbit.explainers.catalogue import REGISTRY
 from duckrabbit.explainers.registry import reference_of
+from duckrabbit.leaderboard import standing
 from duckrabbit.leaderboard.scores import FLAGS, Scores
 
 if TYPE_CHECKING:
@@ -46,6 +47,11 @@ class Result:
     @property
     def complete(self) -> bool:
         return self.record.complete
+
+    @property
+    def objection(self) -> str | None:
+        """Why a leaderboard would list this method without ranking it, if it would."""
+        return None if self.record.explainer.control else standing.objection(self._scores)
 
     @cached_property
     def scores(self) -> pd.DataFrame:
@@ -100,6 +106,7 @@ class Result:
     def _title(self) -> str:
         record = self.record
         state = " (preview)" * record.preview + " (incomplete)" * (not record.complete)
+        state += f" (not ranked, because {self.objection})" if self.objection else ""
         return f"{record.explainer.label} on {record.suite.name} with {record.model.name}{state}"
 
 

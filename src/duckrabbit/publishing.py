@@ -41,7 +41,13 @@ def write_tables(boards: Sequence[Board], form: str, out: Path, sources: Sequenc
     if form == "markdown" and out.is_file():
         # Bytes that are not UTF-8, and line endings, pass through as they are.
         document = out.read_bytes().decode(errors="surrogateescape")
-        text = markdown.inserted(document, text) or text
+        if filled := markdown.inserted(document, text):
+            text = filled
+        elif document.strip() and not markdown.is_only_tables(document):
+            raise UserError(
+                f"{out} holds text that would be lost. Put {markdown.START} and {markdown.END} "
+                "where the tables go, or name another file."
+            )
     # Excel needs the byte-order mark to read UTF-8.
     write_atomically(out, text.encode("utf-8-sig" if form == "csv" else "utf-8", "surrogateescape"))
 

@@ -9,6 +9,8 @@ import duckrabbit
 from duckrabbit.benchmark.models.clip import Similarity
 from duckrabbit.benchmark.models.imagenet import Grouped
 from duckrabbit.benchmark.models.randomising import randomise_last_layer
+from duckrabbit.benchmark.record import Check
+from duckrabbit.benchmark.runner.checking import is_due
 from duckrabbit.benchmark.runner.driver import Driver
 from duckrabbit.benchmark.runner.host import Host
 from duckrabbit.benchmark.runner.job import Job
@@ -150,3 +152,30 @@ def test_a_model_without_weights_is_said_not_to_be_randomised(squares):
     record = duckrabbit.evaluate(toys.own_colour, squares, model, classes=toys.COLOURS).record
     assert "no layer of weights" in record.randomised.skipped
     assert objection(Scores(record)) is None
+
+
+def test_a_model_that_a_class_borrows_from_its_caller_is_left_as_it_was(squares):
+    mine = toys.Colours()
+
+    class Borrows(duckrabbit.Explainer):
+        own_model = mine
+
+        def explain(self, model, images, targets):
+            return class_activation(model, images, targets)
+
+    assert duckrabbit.evaluate(Borrows, squares, toys.Colours()).objection is None
+    assert mine.features[0].weight.equal(toys.Colours().features[0].weight)
+
+
+def test_an_explainer_that_keeps_its_first_model_is_not_taken_for_ignoring_it(squares):
+    class Keeps(duckrabbit.Explainer):
+        def explain(self, model, images, targets):
+            return class_activation(vars(self).setdefault("model", model), images, targets)
+
+    assert duckrabbit.evaluate(Keeps(), squares, toys.Colours()).objection is None
+
+
+def test_checks_that_did_not_run_to_their_end_are_due_again(squares):
+    record = duckrabbit.evaluate(class_activation, squares, toys.Colours()).record
+    broken = record.model_copy(update={"checks": [Check(name="runs", status="failed", message="")]})
+    assert is_due(Job(""), broken) and not is_due(Job(""), record)

@@ -102,6 +102,13 @@ def test_one_line_adapts_other_classes(adapted, documented, model, images):
     assert_equal_to(documented, adapted(), model, images)
 
 
+def test_methods_that_need_unfrozen_weights_or_two_baselines_run(model, images):
+    shap, lift = (duckrabbit.from_captum(kind) for kind in (attr.DeepLiftShap, attr.DeepLift))
+    torch.testing.assert_close(shap(model, images, TARGETS), lift(model, images, TARGETS))
+    assert duckrabbit.from_grad_cam(cams.ShapleyCAM)(model, images, TARGETS).std() > 0
+    assert not any(parameter.requires_grad for parameter in model.parameters())
+
+
 def test_finer_cam_is_not_plain_grad_cam(model, images):
     maps = [duckrabbit.get_explainer(n)(model, images, TARGETS) for n in ("finer-cam", "gradcam")]
     assert (maps[0] - maps[1]).abs().max() > 0.1

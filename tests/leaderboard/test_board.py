@@ -178,8 +178,14 @@ def test_impossible_rows_are_refused(tmp_path, edit, reason):
 
 def test_a_run_that_two_folders_hold_is_one_row(tmp_path):
     shared = record("shared", NOISE[0])
-    folders = [write(tmp_path / "a", shared), write(tmp_path / "b", shared, record("b", NOISE[1]))]
-    found, _ = reading.read_folders(folders)
+    older = record("shared", NOISE[2], explainer=changed(shared.explainer, fingerprint="older"))
+    folders = [
+        write(tmp_path / "a", shared, shared),
+        write(tmp_path / "b", older, record("b", NOISE[1])),
+    ]
+    (tmp_path / "a" / "0.verified").touch()
+    found, faults = reading.read_folders(folders)
+    assert "0.verified is not the mark" in faults[0]
     assert [filed.path.parent.name for filed in found] == ["a", "b"]
 
 

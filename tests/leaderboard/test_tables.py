@@ -88,6 +88,11 @@ def test_out_fills_a_documents_markers_and_never_overwrites_a_result(tmp_path):
     content = page.read_bytes()
     assert content.startswith(b"caf\xe9\r\n<!--") and content.endswith(b"-->\r\nend")
     assert b"| good" in content and b"old<" not in content
+    page.write_text("Mine\n<!-- leaderboard -->")
+    with pytest.raises(duckrabbit.UserError, match="would be lost"):
+        toys.cli("leaderboard", runs, "--out", page)
+    for _ in range(2):
+        assert toys.cli("leaderboard", runs, "--out", tmp_path / "table.md").exit_code == 0
     for folder, out in ((runs, runs / "table.json"), (runs / "0.json", runs / "1.json")):
         with pytest.raises(duckrabbit.UserError, match="is a result"):
             toys.cli("leaderboard", folder, "--out", out)

@@ -115,5 +115,16 @@ def test_the_command_exits_with_1_and_says_how_to_mend_it(squares, tmp_path):
 
 
 def test_a_full_run_does_not_rank_a_plugin_that_subtracts_the_rival(squares):
-    checks = duckrabbit.evaluate(Contrast, squares, toys.Colours()).record.checks
-    assert [check.name for check in checks if check.status == "failed"] == ["other-target"]
+    result = duckrabbit.evaluate(Contrast, squares, toys.Colours())
+    assert result.objection == "it fails the check other-target"
+
+
+def test_a_method_that_asks_for_one_image_at_a_time_never_gets_two(squares):
+    class Single(duckrabbit.Explainer):
+        def batch_size(self, device):
+            return 1
+
+        def explain(self, model, images, targets):
+            return images[:, targets.item()]
+
+    assert duckrabbit.check(Single, squares, toys.Colours()).passed

@@ -60,6 +60,7 @@ def test_an_honest_file_is_valid_however_it_was_saved(squares, file):
         (lambda c: c["explainer"].update(control=True), "controls"),
         (lambda c: c["explainer"].update(package="theirs 1.0"), "name of its own"),
         (lambda c: c["explainer"].update(label="gradcam"), "label"),
+        (lambda c: c["explainer"].update(name="my", label="my", package="my 1"), "of its own"),
         (lambda c: c.update(verified=True), "Extra inputs"),
     ],
 )  # fmt: skip
@@ -98,6 +99,25 @@ def test_a_rerun_verifies_an_honest_file_and_fails_an_edited_score(squares, file
     run = rerun()
     assert run.exit_code == 1 and "separation_32 is" in run.stdout
     assert not file.with_suffix(".verified").exists()
+
+
+OPTIONS = """
+def explain(model, images, targets, needed, layer: str = None, size=(7, 7), other=(1, 2)):
+    assert isinstance(size, tuple) and other == (3, 4) and needed == 5
+    return images[range(len(images)), targets]
+"""
+
+
+def test_a_rerun_has_the_files_options_as_they_were(squares, tmp_path, monkeypatch):
+    monkeypatch.setattr("duckrabbit.submitting.rerun.Child", InProcess)
+    (tmp_path / "mine.py").write_text(OPTIONS)
+    spec, model = f"{tmp_path}/mine.py:explain", f"{squares}/model.py:Colours"
+    explainer = duckrabbit.get_explainer(f"{spec},needed=5,other=(3,4)")
+    path = duckrabbit.evaluate(explainer, squares, model, out=tmp_path).path
+    arguments = "verify", path, "--rerun", "-e", f"{spec},needed=5", *toys.setting(squares)
+    assert "verified by a rerun" in toys.cli(*arguments).stdout
+    edit(path, lambda c: c["explainer"].update(label="mine:explain (needed=1)"))
+    assert "the options in its label" in toys.cli(*arguments).stdout
 
 
 @pytest.mark.parametrize(

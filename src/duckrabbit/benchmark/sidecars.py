@@ -63,7 +63,7 @@ def read_maps(path: Path) -> Maps:
         with zipfile.ZipFile(path) as archive, np.load(path) as file:
             if sum(member.file_size for member in archive.infolist()) > _LARGEST:
                 raise ValueError(f"it holds over {_LARGEST >> 20} MB")
-            ids, maps = file["ids"], file["maps"]
+            ids, maps = np.asarray(file["ids"]), np.asarray(file["maps"])
             if maps.ndim != 4 or maps.shape[1] != 2 or maps.dtype.kind not in "uf":
                 raise ValueError(f"its maps have shape {maps.shape} and type {maps.dtype}")
             return dict(zip(map(str, ids), maps, strict=True))

@@ -51,7 +51,7 @@ def leaderboard(
 ) -> None:
     """Rank results: one table for each suite and model, or a static site."""
     from duckrabbit import publishing
-    from duckrabbit.leaderboard import board, reading
+    from duckrabbit.leaderboard import board, notes, reading
 
     folders = folders or [Path("runs")]
     form = form or (_ENDINGS.get(out.suffix.lower()) if out else Format.TABLE)
@@ -80,7 +80,7 @@ def leaderboard(
     if any(not each.controls for each in boards):
         typer.echo("A table lacks the controls. `duckrabbit run --controls` adds them.", err=True)
     if faults:
-        raise UserError("\n".join(faults))
+        raise UserError("\n".join(map(notes.one_line, faults)))
 
 
 def print_boards(boards: Sequence["Board"]) -> None:

@@ -49,6 +49,8 @@ def verify(
         raise UserError(f"There is no file {missing[0]}.")
     if not (paths := [path for file in files for path in files_under(file)]):
         raise UserError(f"There are no results in {files[0]}.")
+    if explainer and len({Record.read(path).explainer.label for path in paths}) > 1:
+        raise UserError("--explainer names one method, but these files are of several.")
 
     from duckrabbit.submitting import inspection
     from duckrabbit.submitting.rerun import Rerun

@@ -45,9 +45,17 @@ class Finding(NamedTuple):
 
 
 def check(
-    explainer: Explainer, model: nn.Module, original: nn.Module, images: Tensor, targets: Tensor
+    explainer: Explainer,
+    model: nn.Module,
+    original: nn.Module,
+    images: Tensor,
+    targets: Tensor,
+    batches: bool = True,
 ) -> list[Finding]:
-    """Ask about two images, each with two targets. `original` is `model` before any use."""
+    """Ask about two images, each with two targets. `original` is `model` before any use.
+
+    Without `batches`, the method only ever gets one image at a time, here as in a run.
+    """
     before = {kind: list(parts) for kind, parts in _state(original)}
     before["weights"] = [tensor.clone() for tensor in before["weights"]]
     handed: list[tuple[Tensor, Tensor]] = []
@@ -58,8 +66,9 @@ def check(
     try:
         # Without TF32, whose rounding on a GPU could pass for a dependence on the batch.
         with torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False):
-            together = ask([0, 1])
+            first = [ask([0, 1])] if batches else []
             alone = [ask([0]), ask([1])]
+            together = torch.cat(first or alone)
             held = {"shape": True, "finite": True}
             held["seed"] = _same(alone[0], ask([0]), _REPEAT_TOLERANCE)
             if held["seed"]:

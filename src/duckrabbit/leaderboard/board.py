@@ -1,12 +1,13 @@
 """Sorting results into boards of those that can be compared, and ranking each."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from duckrabbit.benchmark.record import Record
+from duckrabbit.benchmark.verification import fingerprint_of
 from duckrabbit.leaderboard import standing, statistics
 from duckrabbit.leaderboard.reading import Filed
 from duckrabbit.leaderboard.scores import Scores
@@ -120,11 +121,15 @@ def _on_the_same_images(results: list[Filed]) -> tuple[list[Filed], list[str]]:
 
 
 def _labels(records: list[Record]) -> list[str]:
-    """Rows that would read alike are told apart by their files' digests."""
-    plain = [r.explainer.label + f" seed {r.run.seed}" * bool(r.run.seed) for r in records]
-    return [
-        label
-        if plain.count(label) == 1
-        else f"{label} {f'#{record.run.digest}' if record.complete else '(incomplete)'}"
-        for label, record in zip(plain, records, strict=True)
+    """Rows that would read alike are told apart by their files' digests, or else by content."""
+    labels = [r.explainer.label + f" seed {r.run.seed}" * bool(r.run.seed) for r in records]
+    suffixes: list[Callable[[Record], str]] = [
+        lambda record: f" #{record.run.digest}" if record.complete else " (incomplete)",
+        lambda record: f"-{fingerprint_of(record)[:4]}",
     ]
+    for suffix in suffixes:
+        labels = [
+            label + suffix(record) if labels.count(label) > 1 else label
+            for label, record in zip(labels, records, strict=True)
+        ]
+    return labels

@@ -35,7 +35,7 @@ def files_under(place: Path) -> list[Path]:
 def read_folders(places: Sequence[Path]) -> tuple[list[Filed], list[str]]:
     """The results, and for each file that is not one, why.
 
-    A run that an earlier folder also holds is taken from that one.
+    A run that an earlier folder also holds is taken from that one, and a copy counts once.
     """
     found: list[Filed] = []
     faults = []
@@ -44,8 +44,10 @@ def read_folders(places: Sequence[Path]) -> tuple[list[Filed], list[str]]:
         for path in files_under(place):
             try:
                 record = Record.read(path)
-                if _identity(record) not in earlier:
-                    found.append(Filed(record, path, verification.read(path, record)))
+                if _identity(record) not in earlier and all(f.record != record for f in found):
+                    # Listed first, so that a spoilt mark costs the row only its mark.
+                    found.append(Filed(record, path))
+                    found[-1] = Filed(record, path, verification.read(path, record))
             except UserError as error:
                 faults.append(str(error))
     return found, faults
@@ -54,4 +56,4 @@ def read_folders(places: Sequence[Path]) -> tuple[list[Filed], list[str]]:
 def _identity(record: Record) -> tuple[object, ...]:
     run, explainer = record.run, record.explainer
     setting = record.suite.fingerprint, record.model.fingerprint
-    return *setting, run.digest, explainer.label, explainer.fingerprint, record.complete
+    return *setting, run.digest, explainer.label, record.complete

@@ -18,7 +18,7 @@ _Z_95, _Z_ALARM = 1.96, 2.58
 
 
 def disagreements(claimed: Scores, rerun: Scores) -> Iterator[str]:
-    for name in ("score", *metrics.METRICS):
+    for name in ("score", *metrics.METRICS, "top_two", "sees_both"):
         ours, theirs = rerun.mean(name), claimed.mean(name)
         allowed = MEAN if name in _STRICT else OTHER_MEANS * max(1, abs(ours))
         near = _near(claimed, rerun, name)
@@ -63,6 +63,7 @@ def _facts(claimed: Scores, rerun: Scores) -> dict[str, tuple[object, object]]:
             "whether its maps were handed in": record.explainer.handed_in,
             "whether it may be ranked": standing.objection(scores) is None,
             "its options": record.explainer.options,
+            "the options in its label": record.explainer.label.removeprefix(record.explainer.name),
         }
 
     theirs, ours = facts(claimed), facts(rerun)

@@ -69,7 +69,8 @@ def setting_of(record: Record, suite: str | None, model: str | None) -> Setting:
 
 def faults_of(path: Path, record: Record, setting: Setting) -> list[str]:
     """Rows are looked at only once the file is known to be for this suite and model."""
-    return [*_whole(record), *_fingerprints(record, setting), *_identity(record)] or [
+    return [*_whole(record), *_fingerprints(record, setting)] or [
+        *_identity(record),
         *_rows(record, setting),
         *_checked(record, setting),
         *_thumbnails(path),
@@ -79,6 +80,8 @@ def faults_of(path: Path, record: Record, setting: Setting) -> list[str]:
 def _whole(record: Record) -> Iterator[str]:
     if not record.complete:
         yield f"It is incomplete: {len(record.images)} of {record.run.planned} images are scored."
+    if record.format < 2:
+        yield "It is of format 1, which holds no checks. Run it again."
     if record.preview:
         yield "It is a preview. Run it again without --preview and --limit."
 
@@ -100,10 +103,8 @@ def _identity(record: Record) -> Iterator[str]:
     ours = info.package == "duckrabbit"
     if not (info.label == info.name or info.label.startswith(f"{info.name} (")):
         yield "Its label does not begin with its name."
-    # Format 1 does not say where a method comes from.
-    if record.format > 1 and (
-        (info.name in REGISTRY) != ours or (ours and info.registered != info.name)
-    ):
+    claims = {ours, info.name in REGISTRY, info.registered in REGISTRY}
+    if len(claims) > 1 or (ours and info.registered != info.name):
         yield "It passes for a method that comes with duckrabbit. Give it a name of its own."
     if info.control != (info.name in CONTROLS):
         yield "Only duckrabbit's own controls are controls."

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -36,14 +35,13 @@ class Rerun:
 
     def faults_of(self, path: Path, record: Record, setting: Setting) -> list[str]:
         """Leaves the mark beside the file if there are none, and otherwise takes it away."""
-        spec, options = self._method(record)
         job = Job(
-            spec,
+            self._method(record),
             setting.suite_spec,
             setting.model_spec,
             device=self.device,
             seed=record.run.seed,
-            options=options,
+            options=record.explainer.options,
         )
         private_job = self._private(job, record)
         claimed, again = Scores(record), self._scores(job)
@@ -51,6 +49,8 @@ class Rerun:
             progress.console().print("The plugin's source differs from that which made the file.")
         progress.console().print(agreement.summary(claimed, again))
         faults = list(agreement.disagreements(claimed, again))
+        if not self.explainer and (name := again.record.explainer.name) != record.explainer.name:
+            faults.append(f"The plugin that it names is called {name}.")
         private = self._scores(private_job) if private_job and not faults else None
         faults += _tuning(again, private) if private else ()
         if faults:
@@ -66,20 +66,18 @@ class Rerun:
         verification.write(path, mark)
         return []
 
-    def _method(self, record: Record) -> tuple[str, dict[str, Any]]:
+    def _method(self, record: Record) -> str:
         """A file can choose among what is installed, and can never name other code."""
         info = record.explainer
         if self.explainer:
             reference_of(self.explainer)
-            return self.explainer, {}
+            return self.explainer
         name = info.registered or ""
         if name not in REGISTRY and name not in installed.entry_points():
             install = f"Install {info.package}, or name" if info.package else "Name"
             example = "maps.npz" if info.handed_in else "file.py:name"
             raise UserError(one_line(f"{install} the method to rerun with -e, such as {example}."))
-        if any(str(value).startswith("<") for value in info.options.values()):
-            raise UserError("It has an option that a file cannot hold. Give the method with -e.")
-        return name, info.options
+        return name
 
     def _private(self, job: Job, record: Record) -> Job | None:
         if self.private_seed is None:

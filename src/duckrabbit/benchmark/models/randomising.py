@@ -1,6 +1,7 @@
 """Destroying what a model's last layer knows about the classes."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import torch
@@ -11,8 +12,8 @@ from duckrabbit.errors import UserError
 
 
 @torch.no_grad()
-def randomise_last_layer(model: nn.Module, image: Tensor) -> None:
-    """Shuffle, in place, the last matrix of weights that the model uses on `image`.
+def randomise_last_layer(model: nn.Module, image: Tensor) -> Callable[[], object]:
+    """Shuffle, in place, the last matrix of weights that the model uses. Returns how to undo it.
 
     A shuffle keeps the weights' scale, sign and sparsity, which methods such as PIP-Net rely on.
     """
@@ -23,7 +24,9 @@ def randomise_last_layer(model: nn.Module, image: Tensor) -> None:
     if weights is None:
         raise UserError("The model has no layer of weights to randomise.")
     order = torch.randperm(weights.numel(), generator=torch.Generator().manual_seed(0))
-    weights.copy_(weights.flatten()[order.to(weights.device)].view(weights.shape))
+    original = weights.clone()
+    weights.copy_(original.flatten()[order.to(weights.device)].view(weights.shape))
+    return partial(weights.data.copy_, original)
 
 
 def _is_layer(tensor: Tensor) -> bool:

@@ -13,20 +13,20 @@ from duckrabbit.errors import SpecError
 
 
 def is_due(job: Job, record: Record) -> bool:
-    """A randomised run that failed is tried again, since the fault may have been the machine's."""
+    """What did not run to its end is tried again, since the fault may have been the machine's."""
     explainer, randomised = record.explainer, record.randomised
     exempt = record.preview or explainer.control or explainer.handed_in
-    return job.checks and not exempt and (randomised is None or bool(randomised.failures))
+    broke = any(check.name == "runs" for check in record.checks)
+    return job.checks and not exempt and (randomised is None or bool(randomised.failures) or broke)
 
 
 def untouched(job: Job, header: Record) -> Job | Failure:
-    """The job for later. A caller's own object must not be refitted or randomised."""
-    info = header.explainer
-    if isinstance(job.explainer, str) or not (info.fits or info.own_model):
-        return job
+    """The job for later. A caller's own object must not be refitted, nor keep the real model."""
     try:
         return replace(job, explainer=copy.deepcopy(job.explainer))
     except Exception as error:
+        if not header.explainer.fits:
+            return job
         message = f"The explainer cannot be copied ({error}). Name its class instead."
         return Failure(image=None, kind="error", message=message)
 

@@ -33,7 +33,7 @@ class Job:
     checks: bool = True
     """Should a full run end with the conformance checks and the randomised model?"""
     options: dict[str, Any] = field(default_factory=dict)
-    """The explainer's, beside those in its spec."""
+    """The explainer's as a result file holds them. Those in the spec come first."""
     randomised: Literal["given", "own"] | None = None
     """The model whose last layer is randomised first."""
     folder: Path = field(default_factory=Path.cwd)

@@ -14,6 +14,7 @@ import duckrabbit
 from duckrabbit import fingerprints, loading, sources, specs
 from duckrabbit.benchmark.record import ExplainerInfo
 from duckrabbit.benchmark.runner.job import Job
+from duckrabbit.errors import UserError
 from duckrabbit.explainers import installed, registry
 from duckrabbit.explainers.catalogue import CONTROLS, REGISTRY
 from duckrabbit.explainers.contract import Explainer
@@ -40,7 +41,9 @@ class Plugin:
         """`fresh` says that this process has run no user's code, so files are what will run."""
         spec, preview = job.explainer, job.preview
         with sources.watch() as imported:
-            explainer = registry.get_explainer(spec, preview=preview, **job.options)
+            explainer = (
+                _as_stored(job) if job.options else registry.get_explainer(spec, preview=preview)
+            )
         reference = registry.reference_of(spec) if isinstance(spec, str) else ""
         name, written = specs.parse(spec) if reference else ("", {})
         ours = name if name in REGISTRY else registry.registered_name(explainer)
@@ -48,7 +51,7 @@ class Plugin:
         source = None
         if isinstance(explainer, SavedMaps):
             source = sources.Source(frozenset(), fingerprints.of_path(explainer.path))
-            attribute = ""
+            attribute, written = "", {}
         elif reference.startswith(f"{registry.__package__}."):
             home = [Path(registry.__file__).resolve().parent]
             source = sources.Source.of(loading.module_of(reference), home=home)
@@ -81,6 +84,25 @@ class Plugin:
             libraries() if ours else _installed(), sources.own_fingerprint()
         )
         return cls(explainer, info, origin, source.files if source else frozenset(), environment)
+
+
+def _as_stored(job: Job) -> Explainer:
+    """JSON changes some values, so the only options passed are those that were not the defaults."""
+
+    def revived(value: Any) -> Any:
+        return tuple(map(revived, value)) if isinstance(value, list) else value
+
+    try:
+        usual = plain(registry.get_explainer(job.explainer).options)
+    except (TypeError, UserError):
+        usual = {}  # It has an option without a default.
+    written = specs.parse(job.explainer)[1]
+    changed = {
+        key: revived(value)
+        for key, value in job.options.items()
+        if key not in written and (key not in usual or usual[key] != value)
+    }
+    return registry.get_explainer(job.explainer, **changed)
 
 
 def _provenance(explainer: Explainer, name: str, ours: str | None) -> dict[str, Any]:

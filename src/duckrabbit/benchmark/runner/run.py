@@ -36,10 +36,15 @@ def run(job: Job, workers: Sequence[Worker], out: Path | None, force: bool = Fal
         if not (record.complete and checking.is_due(job, record)):
             return outcome
         checks = checking.conformance(job, plan, workers[0])
+        for check in checks:
+            if check.status == "failed":
+                progress.console().print(f"{label} fails the check {check.name}. {check.message}")
         if isinstance(later, Failure):
             randomised = Randomised(failures=[later])
         else:
             randomised = checking.randomised(later, record, workers, journal, force)
+        for failure in randomised.failures[:1]:
+            progress.console().print(f"{label} failed on the randomised model:\n{failure.message}")
         record = record.model_copy(update={"checks": checks, "randomised": randomised})
         if journal:
             journal.amend(record)

@@ -5,7 +5,7 @@ import faulthandler
 import gc
 import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -46,7 +46,7 @@ class Session:
         with self._limited(job.fit_time_limit), seeded(job.seed, stage.device):
             self.plugin = Plugin.load(job, isolated)
         self.explainer = self.plugin.explainer
-        self._place_own_model(final=not self.plugin.info.fits)
+        self._place_own_model()
         self.first_error: BaseException | None = None
         self._given: nn.Module = stage.model
         if job.randomised == "given":
@@ -152,12 +152,16 @@ class Session:
         targets = torch.tensor([sorted(self.stage.targets(image)) for image in images])
         models = self._explained(self._model), self._explained(self._given)
         with self._limited(self.job.time_limit * _CHECK_CALLS):
-            findings = conformance.check(self.explainer, *models, pixels, targets)
+            findings = conformance.check(self.explainer, *models, pixels, targets, self._size > 1)
         return [record.Check.model_validate(finding._asdict()) for finding in findings]
 
     def score(self, indices: Sequence[int]) -> Scored:
         scored = Scored(self.work)
-        self._score(indices, scored)
+        with ExitStack() as undo:
+            if self.job.randomised == "own":
+                # Only for now: in the caller's process, the model may be theirs.
+                undo.callback(randomise_last_layer(self._explained(self._model), self._any_image()))
+            self._score(indices, scored)
         scored.untracked = self._untracked
         return scored
 
@@ -234,15 +238,13 @@ class Session:
             finally:
                 if self._untracked and folder:
                     shutil.rmtree(folder, ignore_errors=True)
-        self._place_own_model(final=True)
+        self._place_own_model()
         self._fold = fold
         return samples, seconds
 
-    def _place_own_model(self, final: bool) -> None:
-        if (model := self.explainer.own_model) is not None:
-            model.to(self.stage.device).eval()
-            if final and self.job.randomised == "own":
-                randomise_last_layer(model, self._any_image())
+    def _place_own_model(self) -> None:
+        if self.explainer.own_model is not None:
+            self.explainer.own_model.to(self.stage.device).eval()
 
     def _any_image(self) -> torch.Tensor:
         return batch_of([self.stage.images([0])[0].pixels], self.stage.device)

@@ -50,8 +50,9 @@ class _Captum(Adapter):
     def _keywords(self, model: Any, images: Tensor, size: int) -> dict[str, Any]:
         window = [max(side // 4, 2) for side in images.shape[2:]]
         shape = self.keywords.get("sliding_window_shapes", (3, *window))
+        copies = 2 if issubclass(self.method, attr.DeepLiftShap) else 1  # It refuses just one.
         usual = {
-            "baselines": layers.need(model, "mean").expand_as(images[:1]).contiguous(),
+            "baselines": layers.need(model, "mean").repeat(copies, 1, *images.shape[2:]),
             "sliding_window_shapes": shape,
             "strides": (shape[0], *(max(side // 2, 1) for side in shape[1:])),
             "internal_batch_size": max(size, len(images)),

@@ -43,6 +43,11 @@ class _Cam(Adapter):
             reshape_transform=model.reshape,
             **{key: value for key, value in self.keywords.items() if key in built},
         )
+        # A method of the second order differentiates the gradient, which needs the weights' graph.
+        second_order = not getattr(cam, "detach", True)
+        thawed = [
+            p.requires_grad_() for p in model.parameters() if second_order and not p.requires_grad
+        ]
         # Not `with cam`, which would swallow an IndexError.
         try:
             if "target_idx" not in parameters_of(self.method.forward):
@@ -52,6 +57,8 @@ class _Cam(Adapter):
             return np.concatenate([cam(x, target_idx=target, **keywords) for x, target in pairs])
         finally:
             getattr(cam, "base_cam", cam).activations_and_grads.release()
+            for parameter in thawed:
+                parameter.requires_grad_(False)
 
 
 class _OnePass(_Cam):

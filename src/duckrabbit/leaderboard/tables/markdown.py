@@ -23,6 +23,14 @@ def inserted(document: str, tables: str) -> str | None:
     return f"{before}{START}\n{tables}{END}{after}" if end else None
 
 
+def is_only_tables(document: str) -> bool:
+    """As `render` writes them."""
+    lines = filter(None, document.splitlines())
+    return "| # | method |" in document and all(
+        line.startswith(("### ", "| ", "- ", "Means on ")) for line in lines
+    )
+
+
 def escape(text: str) -> str:
     escaped = _SPECIAL.sub(r"\\\g<0>", notes.one_line(text))
     return re.sub(r"^(\d+)([.)])", r"\1\\\2", escaped)
