@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 import duckrabbit
-from duckrabbit.cli import data, fit_head, leaderboard, listing, run, show
+from duckrabbit.cli import data, fit_head, leaderboard, listing, run, show, study
 from duckrabbit.errors import PluginError, UserError
 
 app = typer.Typer(
@@ -20,6 +20,7 @@ app.command("list")(listing.listing)
 app.command()(data.data)
 app.command()(leaderboard.leaderboard)
 app.command()(fit_head.fit_head)
+app.add_typer(study.app, name="study")
 
 
 def _version(asked: bool) -> None:

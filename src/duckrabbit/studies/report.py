@@ -1,0 +1,82 @@
+"""What a study leaves behind: CSV files, figures, and one page that holds all it shows."""
+
+import base64
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import jinja2
+import pandas as pd
+from matplotlib.figure import Figure
+
+import duckrabbit
+from duckrabbit.benchmark.devices import describe
+from duckrabbit.benchmark.pictures.saving import save_figure
+from duckrabbit.benchmark.suites.files.table import guarded
+from duckrabbit.storage import write_atomically
+from duckrabbit.studies.cache import library_versions
+from duckrabbit.studies.run import Run
+
+
+@dataclass(frozen=True)
+class Picture:
+    name: str
+    """Of its PNG and PDF files, without the ending."""
+    figure: Figure
+    caption: str
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    text: str
+    """Plain text. An empty line starts a paragraph."""
+    table: pd.DataFrame | None = None
+    """Shown as it is, without its index, on the page and in the terminal."""
+    pictures: Sequence[Picture] = ()
+
+
+@dataclass(frozen=True)
+class Report:
+    title: str
+    sections: Sequence[Section]
+    tables: Mapping[str, pd.DataFrame]
+    """Each becomes NAME.csv. By custom, `results` has a row a seed and `summary` the intervals."""
+    settings: Mapping[str, object] = field(default_factory=dict)
+
+
+def write_report(report: Report, run: Run) -> Path:
+    """Write every file into the run's folder, and return the page."""
+    for name, table in report.tables.items():
+        safe = table.map(_inert).rename(columns=_inert)
+        content = safe.to_csv(index=False, float_format="%.8g", lineterminator="\n")
+        write_atomically(run.out / f"{name}.csv", content.encode())
+    images = {}
+    for picture in (each for section in report.sections for each in section.pictures):
+        png = run.out / f"{picture.name}.png"
+        save_figure(picture.figure, png)
+        save_figure(picture.figure, png.with_suffix(".pdf"))
+        images[picture.name] = base64.b64encode(png.read_bytes()).decode()
+    versions = {"duckrabbit": duckrabbit.__version__} | library_versions()
+    settings = {
+        "setting": "full" if run.full else "quick",
+        "seeds": ", ".join(map(str, run.seeds)),
+        **report.settings,
+        "device": f"{run.device} ({describe(run.device)})",
+        "versions": ", ".join(f"{name} {number}" for name, number in versions.items()),
+    }
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__, "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+    )
+    page = templates.get_template("report.html").render(
+        report=report, images=images, settings=settings, seeds=len(run.seeds)
+    )
+    write_atomically(path := run.out / "report.html", page.encode())
+    return path
+
+
+def _inert(cell: object) -> object:
+    return guarded(cell) if isinstance(cell, str) else cell
