@@ -92,8 +92,7 @@ def _described(value: Any) -> Any:
     if value is None or isinstance(value, str | int | float):
         return value
     if (own := getattr(value, "fingerprint", None)) is not None:
-        # A suite's own fingerprint need not cover its training images.
-        return [own() if callable(own) else own, getattr(value, "training_fingerprint", None)]
+        return own() if callable(own) else own
     if isinstance(value, np.ndarray | np.generic) and not value.dtype.hasobject:
         return [value.dtype.str, value.shape, fingerprints.of_bytes(value.tobytes())]
     if isinstance(value, torch.device):

@@ -2,8 +2,11 @@
 
 import typer
 
+from duckrabbit.cli.study import scanpaths
+
 app = typer.Typer(
     no_args_is_help=True,
     rich_markup_mode=None,
     help="Run one paper's experiment, and write CSV files, figures and a report.",
 )
+app.command()(scanpaths.scanpaths)

@@ -32,6 +32,8 @@ class Row(NamedTuple):
 class Table(NamedTuple):
     rows: list[Row]
     delimiter: str
+    dropped: list[str]
+    """The names of the columns that were not asked for."""
 
     def decimal_marks(self, columns: Sequence[str]) -> set[str]:
         """The decimal marks that these columns show beyond doubt."""
@@ -46,9 +48,11 @@ class Table(NamedTuple):
         return marks or ({"."} if self.delimiter == "," else set())
 
 
-def read_table(path: Path, required: Sequence[str], optional: Sequence[str]) -> Table:
+def read_table(
+    path: Path, required: Sequence[str], optional: Sequence[str], megabytes: int = MAX_MEGABYTES
+) -> Table:
     """The rows below the header. Empty rows, and columns that are not named here, are dropped."""
-    lines = list(io.StringIO(read_text(path, MAX_MEGABYTES), newline=""))
+    lines = list(io.StringIO(read_text(path, megabytes), newline=""))
     known = {_key(column): column for column in (*required, *optional)}
     start, delimiter, header = _find_header(path, lines, required)
     _check_header(f"{path}, line {start + 1}", header, known)
@@ -64,7 +68,8 @@ def read_table(path: Path, required: Sequence[str], optional: Sequence[str]) -> 
             line = start + reader.line_num + 1
     except csv.Error as error:
         raise UserError(f"{path}, line {line}: {error}. Look for an unclosed quote.") from None
-    return Table(rows, delimiter)
+    names = next(csv.reader([lines[start]], delimiter=delimiter, skipinitialspace=True))
+    return Table(rows, delimiter, [text(name) for name in names if _key(name) not in {"", *known}])
 
 
 def number(row: Row, column: str, marks: set[str] | None) -> float | None:

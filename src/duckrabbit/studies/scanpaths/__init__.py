@@ -1,0 +1,1 @@
+"""What does a sequence model use in eye movements? After Kumar et al., ETRA 2020."""
