@@ -2,7 +2,7 @@
 
 import typer
 
-from duckrabbit.cli.study import cues
+from duckrabbit.cli.study import cues, scanpaths
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -10,3 +10,4 @@ app = typer.Typer(
     help="Run one paper's experiment, and write CSV files, figures and a report.",
 )
 app.command()(cues.cues)
+app.command()(scanpaths.scanpaths)
