@@ -12,7 +12,7 @@ from duckrabbit.benchmark.suites.ambivision.layout import MARKS
 from duckrabbit.benchmark.suites.ambivision.names import CLASSES
 from duckrabbit.benchmark.suites.suite import Sample, Suite
 from duckrabbit.errors import UserError
-from duckrabbit.metrics.maps import Floats
+from duckrabbit.metrics.maps import Floats, as_floats
 from duckrabbit.studies.cues.marks import Pixels
 
 _REDDER = 60
@@ -72,6 +72,7 @@ def marked_animal(clean: Sample, arrowed: Image.Image, circled: Image.Image) -> 
 
 def _new_red(clean: Image.Image, marked: Image.Image) -> Floats:
     """(N, 2) as x y, in the clean image's pixels."""
-    both = np.stack([clean, marked.resize(clean.size)]).astype(np.int16)
+    both = np.stack([np.asarray(each, np.int16) for each in (clean, marked.resize(clean.size))])
     before, after = both[..., 0] - np.maximum(both[..., 1], both[..., 2])
-    return np.argwhere((after > _REDDER) & (after - before > _REDDER))[:, ::-1] + 0.5
+    rows, columns = np.nonzero((after > _REDDER) & (after - before > _REDDER))
+    return as_floats(np.column_stack([columns, rows]) + 0.5)

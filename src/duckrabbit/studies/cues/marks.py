@@ -40,7 +40,7 @@ def body(image: Resized, animal: int, rng: np.random.Generator) -> Pixels:
         shapes = metrics.box_regions(image.boxes, image.pixels.shape[:2]).pixels
     places = np.argwhere(shapes[animal])[:, ::-1] + 0.5
     if not len(places):  # The rival's box covers all of its box.
-        places = rng.uniform(*image.boxes[animal].reshape(2, 2), (256, 2))
+        places = rng.uniform(image.boxes[animal, :2], image.boxes[animal, 2:], (256, 2))
     distances = np.nanmin(np.linalg.norm(places[:, None] - image.eyes, axis=2), axis=1)
     clear = min(2 * EYE_RADIUS * _unit(image.pixels), distances.max())
     return _circled(image.pixels, rng.choice(places[distances >= clear]))
