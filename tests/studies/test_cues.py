@@ -128,7 +128,7 @@ def test_the_command_writes_a_report_and_resumes(squares, tmp_path):
     assert "1 computed, 0 reused" in first
     conditions = "--condition eye --condition none --condition coordinates"
     printed = study(squares, tmp_path, f"{part} --seeds 2 {conditions}")
-    assert "5 computed, 1 reused" in printed and "eye - none" in printed
+    assert "5 computed, 1 reused" in printed and "eye vs none" in printed
     results = pd.read_csv(tmp_path / "results.csv")
     counts = results.groupby(["measure", "condition"]).size()
     assert counts["marked"].to_dict() == {"coordinates": 8, "eye": 8, "none": 8}

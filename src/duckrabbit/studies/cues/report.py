@@ -38,10 +38,8 @@ def report(outcome: Outcome, run: Run) -> Report:
 
 def _conditions(outcome: Outcome) -> Section:
     material, names = outcome.material, outcome.grid.conditions
-    text = (
-        "One of the two animals in each image is its label, and the cue is given on that animal. "
-        + " ".join(f"{name}: {CONDITIONS[name].about}." for name in names)
-    )
+    text = "One of the two animals in each image is its label, and the cue is about that animal."
+    table = pd.DataFrame({"condition": names, "cue": [CONDITIONS[name].about for name in names]})
     if own := material.own_marks:
         text += (
             "\n\nThe arrow, eye and random marks are Ambivision's own, and the label is the animal "
@@ -52,7 +50,7 @@ def _conditions(outcome: Outcome) -> Section:
     seen = {name: each for name, each in outcome.examples.items() if not CONDITIONS[name].joined}
     caption = "Test images as the models get them. Each row is named for its label."
     pictures = [Picture("marks", figures.sheet(seen), caption)] if seen else []
-    return Section("Conditions", text, pictures=pictures)
+    return Section("Conditions", text, table, pictures)
 
 
 def _accuracy(summary: pd.DataFrame, final: pd.DataFrame) -> Section:
@@ -65,21 +63,22 @@ def _accuracy(summary: pd.DataFrame, final: pd.DataFrame) -> Section:
     )
     curves = summary[summary["explainer"] == ""]
     pictures = _by_rate(curves, "accuracy", figures.curves, "Test accuracy against epochs")
-    return Section("Accuracy", text, _accuracy_table(final, ".1f"), pictures)
+    return Section("Accuracy", text, _accuracy_table(final), pictures)
 
 
 def _gains(gains: pd.DataFrame) -> Section:
     text = (
         "In points, paired by seed. The paper reports that arrows and eye circles raise accuracy "
         "by over 20%, that random marks do not, and that coordinates do not.\n\n"
-        "A mark on the labelled animal also says which animal is wanted. body - random measures "
-        "that alone. eye - body is what the eye adds to it, and arrow - wrong-arrow what the gaze "
-        "adds. A gain on unmarked images would mean that the cue taught the model about animals."
+        "A mark on the labelled animal also says which animal is wanted; body vs random measures "
+        "that alone. Eye vs body is what the eye's place adds, and arrow vs wrong-arrow what the "
+        "gaze adds, which includes whatever it says about the species. A gain on unmarked images "
+        "would mean that the cue taught the model about animals."
     )
     over_baseline = gains[gains["minus"] == BASELINE]
     caption = "The difference from the model trained without cues"
     pictures = _by_rate(over_baseline, "gains", figures.gains, caption)
-    return Section("Gains", text, _accuracy_table(_named(gains), ".1f"), pictures)
+    return Section("Gains", text, _accuracy_table(_named(gains)), pictures)
 
 
 def _separation(outcome: Outcome, final: pd.DataFrame, gains: pd.DataFrame) -> Section:
@@ -100,11 +99,11 @@ def _separation(outcome: Outcome, final: pd.DataFrame, gains: pd.DataFrame) -> S
 
 
 def _named(gains: pd.DataFrame) -> pd.DataFrame:
-    return gains.assign(condition=gains["condition"] + " - " + gains["minus"])
+    return gains.assign(condition=gains["condition"] + " vs " + gains["minus"])
 
 
-def _accuracy_table(rows: pd.DataFrame, style: str) -> pd.DataFrame:
-    return _table(rows[rows["explainer"] == ""], "measure", style)
+def _accuracy_table(rows: pd.DataFrame) -> pd.DataFrame:
+    return _table(rows[rows["explainer"] == ""], "measure", ".1f")
 
 
 def _table(rows: pd.DataFrame, what: str, style: str) -> pd.DataFrame:

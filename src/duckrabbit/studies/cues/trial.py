@@ -19,7 +19,7 @@ def trial(
 ) -> Arrays:
     """`accuracy` as `train` gives it, `scores` (tests, explainers, `SCORES`), and `maps`.
 
-    The weights are not kept: those of the full grid would fill over 100 GB.
+    The weights are not kept: those of the full grid would fill about 80 GB.
     """
     with seeded(seed, device):
         learner = Learner(model, len(task.classes), recipe.frozen, task.joined).to(device)
