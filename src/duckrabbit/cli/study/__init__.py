@@ -2,11 +2,12 @@
 
 import typer
 
-from duckrabbit.cli.study import scanpaths
+from duckrabbit.cli.study import orientation, scanpaths
 
 app = typer.Typer(
     no_args_is_help=True,
     rich_markup_mode=None,
     help="Run one paper's experiment, and write CSV files, figures and a report.",
 )
+app.command()(orientation.orientation)
 app.command()(scanpaths.scanpaths)

@@ -118,7 +118,7 @@ def _slopes(
     """
 
     def log_odds(inputs: Tensor, lengths: Tensor, target: Tensor) -> Tensor:
-        logits = network(inputs, lengths)
+        logits: Tensor = network(inputs, lengths)
         return logits[target] - logits.masked_fill(target, -torch.inf).logsumexp(-1)
 
     method = IntegratedGradients(log_odds, multiply_by_inputs=False)

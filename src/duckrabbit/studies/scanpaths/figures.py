@@ -88,7 +88,7 @@ def _path(
     axes.plot(*points.T, color="#BBBBBB", linewidth=0.7, zorder=1)
     order = np.argsort(np.abs(values), kind="stable")
     style = {"edgecolors": "#555555", "linewidths": 0.4, "cmap": colours, "norm": norm}
-    axes.scatter(*points[order].T, 30, values[order], **style)  # type: ignore[arg-type]
+    axes.scatter(*points[order].T, s=30, c=values[order], **style)  # type: ignore[arg-type]
 
 
 def _title(portrait: Portrait, trial: int) -> str:

@@ -120,9 +120,10 @@ def fit(
         torch.default_generator.manual_seed(seed)
         network = Network(data.values.shape[1], training.hidden, len(data.classes))
     known = np.ma.masked_invalid(data.values)
-    spread = known.std(0).filled(0)
-    network.centre[:] = torch.tensor(known.mean(0).filled(0))
-    network.scale[:] = torch.tensor(np.where(spread > 0, spread, 1))
+    centre, spread = known.mean(0).filled(0), known.std(0).filled(0)
+    network.centre[:] = torch.tensor(centre)
+    # A constant column's rounding errors must not be scaled up into a signal.
+    network.scale[:] = torch.tensor(np.where(spread > 1e-6 * np.abs(centre), spread, 1))
     network.to(device)
     inputs, labels = network.standardised(data.values), torch.tensor(data.labels, device=device)
     optimiser = torch.optim.AdamW(network.parameters(), _RATE, weight_decay=0.05, fused=True)

@@ -1,0 +1,96 @@
+import numpy as np
+import pytest
+
+from duckrabbit.errors import UserError
+from duckrabbit.studies.scanpaths import reading
+from duckrabbit.studies.scanpaths.reading import read_fixations
+
+HEADER = "participant,trial,label,time,x,y,pupil"
+ROWS = [
+    f"{person},{trial},{label},{time},{x},20,3.5"
+    for person in ("P1", "P2", "P3")
+    for trial, label in ((1, "read"), (2, "search"))
+    for time, x in ((0, 10.5), (100, 30), (500, 50))
+]
+
+
+def read(folder, lines, further=()):
+    (folder / "eyes.csv").write_text("\n".join(lines), encoding="utf-8")
+    return read_fixations(folder / "eyes.csv", further)
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [HEADER, *ROWS],
+        [HEADER, *ROWS[::-1]],
+        ["\ufeffExport", "", HEADER.title(), *ROWS, ",,,,,,"],
+        [line.replace(",", ";").replace(".", ",") for line in (HEADER, *ROWS)],
+        [HEADER, *ROWS[:-1], ROWS[-1].replace("P3", " p3")],
+    ],
+)
+def test_a_csv_reads_the_same_however_it_was_saved(tmp_path, lines):
+    data, notes = read(tmp_path, lines, ["pupil"])
+    assert data.classes == ("read", "search") and data.labels.tolist() == [0, 1] * 3
+    assert data.participants.tolist() == ["P1", "P1", "P2", "P2", "P3", "P3"]
+    trial = [[10.5, 20, np.log(100), 3.5], [30, 20, np.log(400), 3.5], [50, 20, np.log(200), 3.5]]
+    assert data.values == pytest.approx(np.array(trial * 6))
+    assert notes == []
+
+
+def test_what_is_left_out_is_named_and_a_lost_fixation_still_ends_the_last(tmp_path):
+    lost = ["P1,1,read,40,NA,NA,", "P1,1,read,900,,,", "P1,3,read,0,,,"]
+    data, notes = read(tmp_path, [HEADER, *ROWS, *lost])
+    assert np.exp(data.values[:3, 2]) == pytest.approx([40, 400, 400])
+    assert [note.split(": ")[1].split(".")[0] for note in notes] == ["1", "1", "pupil"]
+
+
+@pytest.mark.parametrize(
+    ("lines", "message"),
+    [
+        ([HEADER], "holds no fixation"),
+        ([HEADER.replace("time", "onset"), *ROWS], "lacks time"),
+        ([HEADER, *ROWS, ROWS[0]], "line 20: Trial 1 of P1 has this time twice"),
+        ([HEADER, *ROWS, "P1,1,search,7,1,1,1"], "line 20: Trial 1 of P1 has a second label"),
+        ([HEADER, *ROWS, "P1,1,read,0:07,1,1,1"], "line 20: time is '0:07'"),
+        ([HEADER, *ROWS, ",1,read,7,1,1,1"], "line 20: participant is empty"),
+        ([HEADER, *ROWS, "P1,1,read,7,1,5,1,1"], "line 20: The row has 8 cells"),
+        ([HEADER, *ROWS, "P1,3,raed,7,1,1,1"], "Only P1 had the label 'raed'"),
+        ([HEADER, *ROWS[:3]], "needs 2 to 8 labels, and found 1"),
+        ([HEADER, *(f"P1,1,read,{t},1,1,1" for t in range(2001))], "line 2002: .* over 2,000"),
+    ],
+)
+def test_a_fault_is_named(tmp_path, lines, message):
+    with pytest.raises(UserError, match=message):
+        read(tmp_path, lines)
+
+
+def test_limits_and_columns_are_checked(tmp_path, monkeypatch):
+    with pytest.raises(UserError, match="none of participant"):
+        read(tmp_path, [HEADER, *ROWS], ["Label"])
+    with pytest.raises(UserError, match="pupil holds no number"):
+        read(tmp_path, [HEADER, *(row.removesuffix("3.5") for row in ROWS)], ["pupil"])
+    with pytest.raises(UserError, match="folder without"):
+        read_fixations(tmp_path)
+    monkeypatch.setattr(reading, "MAX_MEGABYTES", 0)
+    with pytest.raises(UserError, match="over the limit"):
+        read(tmp_path, [HEADER, *ROWS])
+
+
+def test_the_taskvis_layout(tmp_path):
+    header = "RecordingTimestamp\tFixationIndex\tFixationPointX (MCSpx)\tFixationPointY (MCSpx)\r\n"
+    listing = "user\t1\t2\t3\r\n" + "".join(f"P0{n}\tC\tB\tA\r\n" for n in range(1, 5))
+    (tmp_path / "tasktypes.txt").write_text(listing)
+    (tmp_path / "fixations").mkdir()
+    for person in (1, 2, 3):
+        for image in (1, 2, 3):
+            body = "" if image == 2 else f"10\t1\t{image}\t6\r\n60\t2\t\t\r\n200\t3\t7\t8\r\n"
+            path = tmp_path / "fixations" / f"rec_p0{person}_fix_{image}.tsv"
+            path.write_text(f"{header}{body}Duration\t500\r\n")
+    data, notes = read_fixations(tmp_path)
+    assert [data.classes[i] for i in data.labels] == ["find extremum", "retrieve value"] * 3
+    assert data.values[2:4] == pytest.approx(np.array([[3, 6, np.log(50)], [7, 8, np.log(300)]]))
+    assert notes[0].endswith("no fixation: 3.") and notes[1].endswith("no position: 6.")
+    (tmp_path / "fixations" / "rec_p09_fix_1.tsv").write_text(header)
+    with pytest.raises(UserError, match="no task A, B or C for rec_p09_fix_1"):
+        read_fixations(tmp_path)
