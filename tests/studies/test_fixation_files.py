@@ -26,7 +26,7 @@ def read(folder, lines, further=()):
         [HEADER, *ROWS[::-1]],
         ["\ufeffExport", "", HEADER.title(), *ROWS, ",,,,,,"],
         [line.replace(",", ";").replace(".", ",") for line in (HEADER, *ROWS)],
-        [HEADER, *ROWS[:-1], ROWS[-1].replace("P3", " p3")],
+        [HEADER, *ROWS[:-1], ROWS[-1].replace("P3,2,", " p3,2.0,")],
     ],
 )
 def test_a_csv_reads_the_same_however_it_was_saved(tmp_path, lines):

@@ -21,6 +21,8 @@ def trajectories(portrait: Portrait) -> Figure:
         _path(below, portrait.states["points"][own], progress, "viridis", Normalize(0, 1))
         above.set(title=_title(portrait, trial), xlabel="x", ylabel="y", aspect="equal")
         _name_components(below, portrait)
+    for each in axes[:, 1:].flat:
+        each.set_ylabel("")
     axes[0, 0].invert_yaxis()
     scale = ScalarMappable(Normalize(0, 1), "viridis")
     figure.colorbar(scale, ax=axes, shrink=0.6, label="first fixation to last")

@@ -123,8 +123,10 @@ def _checked(path: Path, rows: pd.DataFrame, further: np.ndarray) -> Recording:
     if not placed.any():
         raise UserError(f"{path} holds no fixation with both x and y.")
     for column in NAMES:
-        # Otherwise P1 and p1 would be two people, one in training and one in the test.
-        rows[column] = rows.groupby(rows[column].str.casefold())[column].transform("min")
+        # Otherwise P1 and p1, or 1 and 1.0, could be one person in both training and test.
+        keys = rows[column].str.normalize("NFKC").str.casefold()
+        keys = keys.str.replace(r"\.0*$", "", regex=True)
+        rows[column] = rows.groupby(keys)[column].transform("min")
     trials = rows.groupby(TRIAL)
     faults = {
         "has a second label. A trial has one; number the trials of a participant apart": (

@@ -118,9 +118,10 @@ def _parts(summary: pd.DataFrame) -> Section:
     rows = summary[summary["measure"].isin([ACCURACY, ABLATION, GRADIENTS])]
     return Section(
         "Position, timing and order (percentage points above chance)",
-        "Order is what shuffling a trial's fixations costs. Position and timing share, as Shapley "
-        "values, what it then costs to exchange them for a training participant's. Length is what "
-        "remains: the number of fixations, and how common each label is.\n\n"
+        "Order is what shuffling a trial's fixations costs, so it includes the saccades between "
+        "them. Position and timing share, as Shapley values, what it then costs to exchange them "
+        "for a training participant's. Length is what remains: the number of fixations, and how "
+        "common each label is.\n\n"
         "Accuracy shows what helps. Prediction, the probability of the predicted label, shows "
         "what the network relies on, rightly or not. Each ablation column adds up to its score "
         "less chance. Integrated Gradients (IG) divides position from timing in another way.",
