@@ -2,7 +2,7 @@
 
 import typer
 
-from duckrabbit.cli.study import cues, scanpaths
+from duckrabbit.cli.study import cues, orientation, scanpaths
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -10,4 +10,5 @@ app = typer.Typer(
     help="Run one paper's experiment, and write CSV files, figures and a report.",
 )
 app.command()(cues.cues)
+app.command()(orientation.orientation)
 app.command()(scanpaths.scanpaths)

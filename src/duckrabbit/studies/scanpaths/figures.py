@@ -21,6 +21,8 @@ def trajectories(portrait: Portrait) -> Figure:
         _path(below, portrait.states["points"][own], progress, "viridis", Normalize(0, 1))
         above.set(title=_title(portrait, trial), xlabel="x", ylabel="y", aspect="equal")
         _name_components(below, portrait)
+    for each in axes[:, 1:].flat:
+        each.set_ylabel("")
     axes[0, 0].invert_yaxis()
     scale = ScalarMappable(Normalize(0, 1), "viridis")
     figure.colorbar(scale, ax=axes, shrink=0.6, label="first fixation to last")
@@ -88,7 +90,7 @@ def _path(
     axes.plot(*points.T, color="#BBBBBB", linewidth=0.7, zorder=1)
     order = np.argsort(np.abs(values), kind="stable")
     style = {"edgecolors": "#555555", "linewidths": 0.4, "cmap": colours, "norm": norm}
-    axes.scatter(*points[order].T, 30, values[order], **style)  # type: ignore[arg-type]
+    axes.scatter(*points[order].T, s=30, c=values[order], **style)  # type: ignore[arg-type]
 
 
 def _title(portrait: Portrait, trial: int) -> str:
