@@ -22,7 +22,7 @@ from duckrabbit.studies.cues.network import Learner
 from duckrabbit.studies.cues.settings import QUICK
 
 CPU = torch.device("cpu")
-RECIPE = replace(QUICK.recipe, side=32, frozen=0, epochs=15, head_boost=3)
+RECIPE = replace(QUICK.recipe, side=32, frozen=0, head_boost=3)
 
 
 @pytest.fixture(autouse=True)
@@ -49,7 +49,7 @@ def material(tmp_path_factory):
     return Material(str(folder), replace(QUICK, recipe=RECIPE))
 
 
-def trained(task, recipe=RECIPE, name="resnet18"):
+def trained(task, recipe, name="resnet18"):
     with seeded(0, CPU):
         learner = Learner(name, len(task.classes), recipe.frozen, task.joined)
         return learner, training.train(learner, task, 1e-2, recipe, 0)
@@ -59,10 +59,11 @@ def hide_the_other(image, animal, rng):
     return image.pixels * (np.arange(32) // 16 == animal)[:, None]
 
 
-@pytest.mark.parametrize("name", ["planted", "coordinates"])
-def test_a_cue_that_gives_the_label_away_is_learnt_and_then_missed(material, monkeypatch, name):
+@pytest.mark.parametrize(("name", "epochs"), [("planted", 15), ("coordinates", 30)])
+def test_a_telling_cue_is_learnt_and_then_missed(material, monkeypatch, name, epochs):
     monkeypatch.setitem(CONDITIONS, "planted", Condition("", hide_the_other))
-    (_, marked), (either_unmarked, marked_unmarked) = trained(material.task(name, 0))[1][-1]
+    _, accuracies = trained(material.task(name, 0), replace(RECIPE, epochs=epochs))
+    (_, marked), (either_unmarked, marked_unmarked) = accuracies[-1]
     assert marked >= 85 and marked_unmarked <= 70 and either_unmarked >= marked_unmarked + 20
 
 
