@@ -123,8 +123,10 @@ def study(suite, out, options):
     return CliRunner().invoke(app, arguments, catch_exceptions=False).stdout
 
 
-def test_the_command_writes_a_report_and_resumes(squares, tmp_path):
+def test_the_command_writes_a_report_and_resumes(squares, tmp_path, monkeypatch):
     part = "--full --model resnet18 --lr 1e-3 --epochs 2 --side 64 --limit 1 -e gradcam"
+    # Rendering is the frame's to test, and would take most of this test's time.
+    monkeypatch.setattr("duckrabbit.studies.report.save_figure", lambda _, path: path.touch())
     first = study(squares, tmp_path, f"{part} --seeds 1 --condition coordinates")
     assert "1 computed, 0 reused" in first
     conditions = "--condition eye --condition none --condition coordinates"
