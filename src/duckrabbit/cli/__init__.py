@@ -5,7 +5,18 @@ from typing import Annotated
 import typer
 
 import duckrabbit
-from duckrabbit.cli import check, data, fit_head, leaderboard, listing, new, run, show, verify
+from duckrabbit.cli import (
+    check,
+    data,
+    fit_head,
+    leaderboard,
+    listing,
+    new,
+    run,
+    show,
+    study,
+    verify,
+)
 from duckrabbit.errors import PluginError, UserError
 
 app = typer.Typer(
@@ -23,6 +34,7 @@ app.command()(check.check)
 app.command()(leaderboard.leaderboard)
 app.command()(verify.verify)
 app.command()(fit_head.fit_head)
+app.add_typer(study.app, name="study")
 
 
 def _version(asked: bool) -> None:
