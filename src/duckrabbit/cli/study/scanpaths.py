@@ -35,7 +35,7 @@ def scanpaths(
     device: options.Device = None,
     force: shared.Force = False,
 ) -> None:
-    """What does a sequence model use in eye movements: position, timing or order?
+    """What does a sequence model use in eye movements?
 
     The same command resumes a run that was stopped.
     """

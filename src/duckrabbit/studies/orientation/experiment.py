@@ -155,3 +155,6 @@ def _illusions(found: Arrays, ideal: Arrays) -> Iterator[_Row]:
     for name, values in measures.items():
         yield from (_Row(f, name, v) for f, v in zip(FIGURES, np.degrees(values), strict=True))
     yield _Row("long lines alone", ERROR, np.degrees(found["plain"].mean()))
+    # The figures push equally both ways, so a mean error means that the decoder is lost in them.
+    one_sided = np.abs(np.nanmean(found["maps"], (1, 2))).max()
+    yield _Row("worst upright figure", "one-sided error", np.degrees(one_sided))

@@ -47,6 +47,7 @@ def bias(curves: pd.DataFrame) -> Figure:
 def error_maps(maps: Mapping[str, Floats]) -> Figure:
     """A row a figure: the figure, how people see it, then each reader's errors."""
     figure, axes = panels(len(FIGURES), len(maps) + 1, (2.2, 2.0))
+    figure.set_layout_engine("compressed", w_pad=0.1)
     for index, (row, (name, draw)) in enumerate(zip(axes, FIGURES.items(), strict=True)):
         illusion = draw(0.0)
         people = illusion.push.where(illusion.push != 0, np.nan).numpy() * _MAP_LIMIT / 2

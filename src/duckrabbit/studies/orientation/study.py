@@ -95,8 +95,10 @@ def _illusions(
         f"{setting.mapping.turns} orientations of a figure. It is positive the way that people "
         "see it, as Benjamin et al. (2019) reported of VGG-16, and negative where the lines are "
         "drawn towards the strokes.\n\n"
-        "The filters blend strokes that are close, and the decoder is taught to. What the backbone "
-        "adds is the strength less the filters'.",
+        "The filters are a control without a network. The strength less theirs is what backbone "
+        "and decoder add, and a decoder that merely blurs nearby strokes makes it negative. "
+        "One-sided error ignores which way the strokes lean. Where it is as large as the strength, "
+        "the decoder fails on the figures, and the strength says little.",
         spread_out(
             rows.rename(columns={"item": "figure"}), ["measure", "figure"], "weights", ".1f"
         ),

@@ -90,7 +90,8 @@ def _path(
     axes.plot(*points.T, color="#BBBBBB", linewidth=0.7, zorder=1)
     order = np.argsort(np.abs(values), kind="stable")
     style = {"edgecolors": "#555555", "linewidths": 0.4, "cmap": colours, "norm": norm}
-    axes.scatter(*points[order].T, s=30, c=values[order], **style)  # type: ignore[arg-type]
+    x, y = points[order].T
+    axes.scatter(x, y, s=30, c=values[order], **style)  # type: ignore[arg-type]
 
 
 def _title(portrait: Portrait, trial: int) -> str:
