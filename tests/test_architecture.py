@@ -33,6 +33,16 @@ def test_imports_go_one_way(part, allowed):
     assert [name for name in imported if not re.match(rf"duckrabbit\.({allowed})\b", name)] == []
 
 
+def test_only_the_command_line_imports_the_studies():
+    package = ROOT / "src" / "duckrabbit"
+    users = {
+        path.relative_to(package).parts[0]
+        for path in package.rglob("*.py")
+        if re.search(r"duckrabbit(\.| import .*)studies", path.read_text())
+    }
+    assert users == {"cli", "studies"}
+
+
 def examples(page):
     return re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
 

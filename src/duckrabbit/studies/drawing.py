@@ -8,18 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999")
-"""Okabe and Ito's colours, which stay apart under colour blindness; grey stands in for yellow."""
-MARKERS = "os^DvPX*<>h"
+from duckrabbit.palette import colour, marker
+
 DASHES = ("-", "--", ":", "-.")
-
-
-def colour(index: int) -> str:
-    return COLOURS[index % len(COLOURS)]
-
-
-def marker(index: int) -> str:
-    return MARKERS[index % len(MARKERS)]
 
 
 def plain(text: object) -> str:

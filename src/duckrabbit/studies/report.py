@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 import duckrabbit
 from duckrabbit.benchmark.devices import describe
 from duckrabbit.benchmark.pictures.saving import save_figure
-from duckrabbit.benchmark.suites.files.table import guarded
+from duckrabbit.spreadsheets import guarded
 from duckrabbit.storage import write_atomically
 from duckrabbit.studies.cache import library_versions
 from duckrabbit.studies.run import Run

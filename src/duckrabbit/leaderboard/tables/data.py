@@ -32,7 +32,8 @@ def render_csv(boards: Sequence[Board]) -> str:
     text = io.StringIO()
     header = dict.fromkeys(key for line in lines for key in line)
     writer = csv.writer(text, lineterminator="\n")
-    for line in [{key: key for key in header}, *lines]:
+    lines.insert(0, {key: key for key in header})
+    for line in lines:
         cells = map(line.get, header)
         writer.writerow(guarded(notes.one_line(v)) if isinstance(v, str) else v for v in cells)
     return text.getvalue()

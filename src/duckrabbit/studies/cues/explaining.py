@@ -58,7 +58,7 @@ class Shown(Suite):
 
     def scores(self, spec: str, model: Classifier, seed: int, device: torch.device) -> Floats:
         """The mean of each of `SCORES`."""
-        result = evaluate(spec, self, model, limit=len(self), device=device, seed=seed)
+        result = evaluate(spec, self, model, device=device, seed=seed, checks=False)
         return result.summary["mean"][list(SCORES)].to_numpy(float)
 
     def gradcam(self, model: Classifier, count: int) -> Floats:

@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from duckrabbit import palette
 from duckrabbit.studies import drawing
 from duckrabbit.studies.cues.cases import AS_TRAINED, UNMARKED
 from duckrabbit.studies.cues.conditions import CONDITIONS
@@ -30,7 +31,7 @@ def curves(summary: pd.DataFrame) -> Figure:
         ):
             index = list(CONDITIONS).index(str(name))
             drawing.curve(panel, line, "epoch", str(name), index)
-            panel.lines[-1].set(marker=drawing.marker(index), markersize=3.5)
+            panel.lines[-1].set(marker=palette.marker(index), markersize=3.5)
         panel.set_title(f"{_TITLES[measure]}, {tested}", fontsize=10)
         panel.set(xlabel="epoch", ylabel=f"{model}\naccuracy (%)", ylim=(0, 100))
         if summary["epoch"].max() > MOST_TESTS:

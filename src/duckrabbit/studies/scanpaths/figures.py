@@ -7,7 +7,8 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import CenteredNorm, Normalize
 from matplotlib.figure import Figure
 
-from duckrabbit.studies.drawing import colour, curve, dots, panels, plain
+from duckrabbit.palette import colour
+from duckrabbit.studies.drawing import curve, dots, panels, plain
 from duckrabbit.studies.scanpaths.experiment import Portrait
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from duckrabbit.leaderboard.statistics import estimate, p_value
+from duckrabbit.leaderboard.statistics import estimate, p_values
 from duckrabbit.studies.intervals import over_seeds, spread_out, written
 from duckrabbit.studies.report import Picture, Report, Section
 from duckrabbit.studies.run import Run
@@ -87,7 +87,7 @@ def _accuracy(
         f"Chance is {1 / len(data.classes):.1%}, and always naming the commonest label gives "
         f"{np.bincount(data.labels).max() / len(data.labels):.1%}. The LSTM's accuracy less that "
         f"of gradient boosting on summary statistics is {100 * lead.mean():+z.1f} points "
-        f"(p = {p_value(lead, np.zeros(len(lead), np.intp)):.2g}, paired over participants). "
+        f"(p = {p_values([lead], np.zeros(len(lead), np.intp))[0]:.2g}, paired over participants). "
         "Seeds change the folds and the training, but not the people; the bootstrap over "
         "participants says how another group might differ.",
         table,
