@@ -10,8 +10,10 @@ import pytest
 import scipy.stats
 
 from duckrabbit.errors import UserError
+from duckrabbit.studies import cache as caching
 from duckrabbit.studies import drawing
 from duckrabbit.studies.cache import Cache
+from duckrabbit.studies.cues import trial
 from duckrabbit.studies.intervals import over_seeds, spread_out
 from duckrabbit.studies.report import Picture, Report, Section, write_report
 from duckrabbit.studies.run import Run
@@ -95,3 +97,8 @@ def test_a_users_text_stays_text_and_the_page_stands_alone(tmp_path):
 def test_a_file_is_refused_as_the_folder():
     with pytest.raises(UserError, match="cannot be used as a folder"):
         Run.of(Path(__file__), 3, False, "cpu")
+
+
+def test_a_units_key_covers_the_explainers_and_the_statistics_that_it_uses():
+    names = {file.name for file in caching.code_files(Path(trial.__file__).resolve())}
+    assert names >= {"gradcam.py", "lime.py", "session.py", "statistics.py"}

@@ -8,11 +8,13 @@ from sklearn.metrics import roc_auc_score
 from typer.testing import CliRunner
 
 from duckrabbit.cli import app
+from duckrabbit.errors import UserError
 from duckrabbit.studies.scanpaths import attribution, experiment
 from duckrabbit.studies.scanpaths.attribution import Case, ablate, integrate, parts
 from duckrabbit.studies.scanpaths.data import splits
 from duckrabbit.studies.scanpaths.network import Network, Training, fit, probabilities
-from duckrabbit.studies.scanpaths.planted import SIGNALS, plant
+from duckrabbit.studies.scanpaths.planted import SIGNALS, plant, shifted
+from duckrabbit.studies.scanpaths.reading import read_fixations
 
 CPU = torch.device("cpu")
 
@@ -110,3 +112,18 @@ def test_the_command_uses_a_further_column_and_resumes(tmp_path, monkeypatch):
     again = CliRunner().invoke(app, command, catch_exceptions=False)
     assert " 0 computed" in again.output
     assert (tmp_path / "results.csv").read_text() == first
+
+
+def test_a_shift_tells_the_new_label_and_keeps_each_paths_fixations():
+    data = plant(["timing"], participants=4, trials=9).data
+    moved = shifted(data, 0)
+    gaps = np.bincount(data.owners, moved.values[:, 0] - data.values[:, 0]) / data.lengths
+    assert gaps == pytest.approx(moved.labels * data.values[:, 0].std() / 2, abs=0.01)
+    assert (moved.labels != data.labels).any()
+
+
+def test_times_with_thousands_separators_are_refused_even_past_100_seconds(tmp_path):
+    rows = [f'a,1,A,"{time:,}",5,5' for time in (0, 241, 1205, 100015)]
+    (tmp_path / "eyes.csv").write_text("\n".join(["participant,trial,label,time,x,y", *rows]))
+    with pytest.raises(UserError, match=r"'1,205'.*thousands"):
+        read_fixations(tmp_path / "eyes.csv")

@@ -16,6 +16,7 @@ import torch
 from numpy.typing import NDArray
 
 from duckrabbit import fingerprints
+from duckrabbit.explainers.precision import quickest
 from duckrabbit.sources import imports_of
 from duckrabbit.storage import write_atomically
 
@@ -23,10 +24,7 @@ Arrays = dict[str, NDArray[Any]]
 P = ParamSpec("P")
 
 LIBRARIES = ("torch", "torchvision", "timm", "captum", "numpy", "scipy", "scikit-learn", "pillow")
-_COMPUTING = [
-    Path(__file__).resolve().parents[1] / part
-    for part in ("studies", "benchmark", "explainers", "metrics")
-]
+_PACKAGE = Path(__file__).resolve().parents[1]
 
 
 class Cache:
@@ -78,8 +76,15 @@ def _load(path: Path) -> Arrays | None:
 @cache
 def _code(module: Path) -> str:
     """Of the syntax, so that comments and layout do not cost a run."""
-    files = [file for file in imports_of([module], _COMPUTING) if file.suffix == ".py"]
-    return fingerprints.of(sorted(map(_syntax, files)), library_versions())
+    return fingerprints.of(sorted(map(_syntax, code_files(module))), library_versions())
+
+
+def code_files(module: Path) -> set[Path]:
+    """With the explainers where they can be reached, since those are imported by name."""
+    files = imports_of([module], [_PACKAGE])
+    if (explainers := _PACKAGE / "explainers") / "registry.py" in files:
+        files |= set(explainers.rglob("*.py"))
+    return {file for file in files if file.suffix == ".py"}
 
 
 @cache
@@ -96,7 +101,7 @@ def _described(value: Any) -> Any:
     if isinstance(value, np.ndarray | np.generic) and not value.dtype.hasobject:
         return [value.dtype.str, value.shape, fingerprints.of_bytes(value.tobytes())]
     if isinstance(value, torch.device):
-        return value.type
+        return [value.type, str(quickest(value))]
     if dataclasses.is_dataclass(value):
         fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
         return [type(value).__name__, _described(fields)]

@@ -26,6 +26,11 @@ def full_name(name: str) -> str:
     return name if name in matches else f"{name}.{timm.get_pretrained_cfg(name).tag}"
 
 
+def torchvision_name(name: str) -> str:
+    """The same, with torchvision's weights where there are any: those that the papers used."""
+    return full_name(tagged if (tagged := f"{name}.tv_in1k") in timm.list_pretrained() else name)
+
+
 def download(name: str, **settings: Any) -> Any:
     """The pretrained network, fetched from Hugging Face on first use."""
     try:

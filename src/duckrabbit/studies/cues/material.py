@@ -53,7 +53,8 @@ class Material:
         if impossible := [name for name in chosen if name not in possible]:
             raise UserError(f"{suite.name} gives no gazes, which {impossible[0]} needs.")
         self.conditions = chosen or possible
-        self._needs_gaze = any(CONDITIONS[name].needs_gaze for name in self.conditions)
+        # Whichever conditions are chosen, so that the parts of a grid share their labels.
+        self._needs_gaze = gazes
 
     def task(self, name: str, seed: int) -> Task:
         training, test = self.cases(seed)

@@ -16,11 +16,8 @@ _COORDINATES, _HIDDEN = 4, 256
 
 
 def checked_name(name: str) -> str:
-    """With the tag of its weights, which are fetched now and not hours into a grid.
-
-    The paper's names get torchvision's weights, so that one recipe has pretrained all five.
-    """
-    name = backbones.full_name(f"{name}.tv_in1k" if name in MODELS else name)
+    """With the tag of its weights, which are fetched now and not hours into a grid."""
+    name = backbones.torchvision_name(name)
     _stages(backbones.download(name))
     return name
 

@@ -8,7 +8,7 @@ import timm
 import torch
 from torch import Tensor, nn
 
-from duckrabbit.benchmark.models.backbones import download, full_name
+from duckrabbit.benchmark.models.backbones import download, torchvision_name
 from duckrabbit.benchmark.models.classifier import preprocessing
 from duckrabbit.errors import UserError
 
@@ -53,7 +53,7 @@ class Backbone:
 def checked_name(name: str) -> str:
     """The full name of a convolutional backbone. Any other is refused before its download."""
     try:
-        name = full_name(name)
+        name = torchvision_name(name)
     except UserError as error:
         cause = str(error).partition(" A model is")[0].strip()
         raise UserError(f"{cause} A backbone is a timm name, such as resnet18 or vgg16.") from None
@@ -100,4 +100,6 @@ def build(backbone: Backbone, only: int | None) -> Any:
             elif backbone.weights == UNTRAINED and isinstance(module, nn.BatchNorm2d):
                 # timm starts residual branches at zero, which would leave most layers out.
                 module.weight.fill_(1)
+            elif backbone.weights == UNTRAINED and getattr(module, "gamma", None) is not None:
+                module.gamma.fill_(1)  # ConvNeXt's layer scale, which likewise starts near zero.
     return network.eval().to(backbone.device, memory_format=torch.channels_last)

@@ -15,7 +15,7 @@ from duckrabbit.studies.scanpaths.attribution import Case, ablate, integrate, pa
 from duckrabbit.studies.scanpaths.baseline import boost
 from duckrabbit.studies.scanpaths.data import FOLDS, Indices, Scanpaths, Split, splits
 from duckrabbit.studies.scanpaths.network import Network, Training, fit, probabilities
-from duckrabbit.studies.scanpaths.planted import SIGNALS, plant
+from duckrabbit.studies.scanpaths.planted import SIGNALS, Planted, plant, shifted
 from duckrabbit.studies.scanpaths.states import project
 
 LSTM, BOOSTING = "LSTM", "gradient boosting"
@@ -26,7 +26,7 @@ ACCURACY, ABLATION, GRADIENTS = (
 )
 HIDDEN, RETRAINED = "accuracy, removed at test", "accuracy, retrained without"
 LOCATED = "AUC of the planted fixations"
-NOTHING = "nothing"
+NOTHING, SHIFTED = "nothing", "position, in these paths"
 _TENTHS = 10
 _COLUMNS = ["measure", "item", "value"]
 
@@ -69,12 +69,15 @@ def cross_validate(run: Run, data: Scanpaths, setting: Setting) -> Findings:
     return Findings(*(pd.concat(tables, ignore_index=True) for tables in zip(*seeds, strict=True)))
 
 
-def check_planted(run: Run, setting: Setting) -> pd.DataFrame:
-    """The same analysis where the answer is known: one signal at a time, and none."""
+def check_planted(run: Run, given: Scanpaths, setting: Setting) -> pd.DataFrame:
+    """The same analysis where the answer is known: one signal at a time, none, and a shift."""
     rows = []
-    tasks = [(signal, seed) for signal in (*SIGNALS, NOTHING) for seed in run.seeds]
+    tasks = [(signal, seed) for signal in (*SIGNALS, NOTHING, SHIFTED) for seed in run.seeds]
     for signal, seed in track(tasks, "Planted signals"):
-        data, marks = plant([] if signal == NOTHING else [signal], seed + 1)
+        if signal == SHIFTED:
+            data, marks = Planted(shifted(given, seed), {})
+        else:
+            data, marks = plant([] if signal == NOTHING else [signal], seed + 1)
         split = splits(data, seed)[0]
         trials, fixations = _explained(run, _case(run, data, split, setting, seed), setting)
         found = _shares(trials, fixations, parts(data))

@@ -1,6 +1,7 @@
 """Generated scanpaths in which it is known what gives the label away, and at which fixations."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
 
@@ -59,3 +60,18 @@ def plant(
         carried += [signal if step in marked else "" for step in range(length)]
     table = pd.DataFrame(rows, columns=["participant", "trial", "label", "time", "x", "y"])
     return Planted(Scanpaths.of(table), {name: np.array(carried) == name for name in signals})
+
+
+def shifted(data: Scanpaths, seed: int) -> Scanpaths:
+    """The same paths under random labels, which only a shift of the whole path gives away.
+
+    Real paths are smooth, so shuffling disturbs a network even where order tells nothing. The
+    share that order gets here measures that.
+    """
+    rng = np.random.default_rng(seed)
+    labels, owners = rng.permutation(data.labels), data.owners
+    # Each path starts at a random fixation, or its start would be a landmark for the shift.
+    steps = (data.steps + rng.integers(data.lengths)[owners]) % data.lengths[owners]
+    values = data.values[data.starts[owners] + steps]
+    values[:, 0] += values[:, 0].std() / 2 * labels[owners]
+    return replace(data, labels=labels, values=values)

@@ -53,12 +53,13 @@ def _read_csv(path: Path, further: Sequence[str]) -> Recording:
         )
     numeric = [*NUMBERS, *further]
     table = read_table(path, [*NAMES, *numeric], (), MAX_MEGABYTES)
-    marks = table.decimal_marks(numeric)
+    large = ["time", *further]
+    marks = table.decimal_marks(numeric, large)
     rows, extra = [], []
     for row in table.rows:
         with _reading(path, row) as place:
             names = [text(row.cells[column]) for column in NAMES]
-            time, x, y, *others = (number(row, column, marks) for column in numeric)
+            time, x, y, *others = (number(row, name, marks, name in large) for name in numeric)
             for column, value in zip([*NAMES, "time"], [*names, time], strict=True):
                 if value in ("", None):
                     raise UserError(f"{column} is empty. Every row needs one.")

@@ -31,7 +31,7 @@ def study(run: Run, data: Scanpaths, source: str, notes: Sequence[str] = ()) -> 
     names = parts(data)[:-1]
     results, trials, fixations = experiment.cross_validate(run, data, setting)
     portrait = experiment.portray(run, data, setting)
-    planted = experiment.check_planted(run, setting)
+    planted = experiment.check_planted(run, data, setting)
     summary = over_seeds(results, ["measure", "item"])
     profile = over_seeds(experiment.profile(fixations, names), ["item", "tenth"])
     recovery = over_seeds(planted, ["planted", "measure", "item"])
@@ -169,6 +169,9 @@ def _recovery(summary: pd.DataFrame) -> Section:
         "Check on planted signals (points of accuracy)",
         "The same analysis on generated scanpaths that hold one signal each, or none. All the "
         "accuracy above chance should go to the planted part. AUC is how well that part's IG "
-        "picks out the fixations that carry the signal; 0.5 is chance.",
+        "picks out the fixations that carry the signal; 0.5 is chance.\n\n"
+        "The last row shifts the study's own paths by a random label. Order tells nothing there, "
+        "so what it gets is what shuffling alone costs a network on such paths. Read order's "
+        "share above against it.",
         table,
     )

@@ -19,6 +19,7 @@ _DELIMITERS = ",;\t|"
 _ABSENT = {"", "-", "na", "n/a", "#n/a", "nan", "none", "null"}
 _NUMBER = re.compile(r"[+-]?(\d{1,20}[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,2})?")
 _MAYBE_THOUSANDS = re.compile(r"\+?[1-9]\d?[.,]\d{3}")
+_MAYBE_MANY_THOUSANDS = re.compile(r"\+?[1-9]\d{0,2}[.,]\d{3}")
 _INVISIBLE = "[\0\N{ZERO WIDTH SPACE}\N{ZERO WIDTH NO-BREAK SPACE}]"
 
 
@@ -35,13 +36,13 @@ class Table(NamedTuple):
     dropped: list[str]
     """The names of the columns that were not asked for."""
 
-    def decimal_marks(self, columns: Sequence[str]) -> set[str]:
-        """The decimal marks that these columns show beyond doubt."""
+    def decimal_marks(self, columns: Sequence[str], large: Sequence[str] = ()) -> set[str]:
+        """The decimal marks that these columns show beyond doubt. `large` ones may pass 100,000."""
         marks = {
             mark
             for row in self.rows
-            for cell in (row.cells[column] for column in columns)
-            if _NUMBER.fullmatch(cell) and not _MAYBE_THOUSANDS.fullmatch(cell)
+            for column in columns
+            if _NUMBER.fullmatch(cell := row.cells[column]) and not _doubtful(cell, column in large)
             for mark in ".,"
             if mark in cell
         }
@@ -72,14 +73,18 @@ def read_table(
     return Table(rows, delimiter, [text(name) for name in names if _key(name) not in {"", *known}])
 
 
-def number(row: Row, column: str, marks: set[str] | None) -> float | None:
+def _doubtful(cell: str, large: bool) -> bool:
+    return bool((_MAYBE_MANY_THOUSANDS if large else _MAYBE_THOUSANDS).fullmatch(cell))
+
+
+def number(row: Row, column: str, marks: set[str] | None, large: bool = False) -> float | None:
     """None where the cell is empty. With `marks` None, the column never reaches the thousands."""
     cell = row.cells[column].replace("\N{MINUS SIGN}", "-")
     if cell.casefold() in _ABSENT:
         return None
     if not _NUMBER.fullmatch(cell):
         raise UserError(f"{column} is {cell!r}, which is not a plain number such as 1234.5.")
-    if marks is not None and _MAYBE_THOUSANDS.fullmatch(cell) and marks != {cell[-4]}:
+    if marks is not None and _doubtful(cell, large) and marks != {cell[-4]}:
         raise UserError(
             f"{column} is {cell!r}, which may have decimals or a thousands separator. "
             f"Write {cell}0 or {cell.replace(cell[-4], '')}."
