@@ -65,7 +65,7 @@ def leaderboard(
 
     if not boards:
         where = ", ".join(map(str, folders))
-        faults.append(f"There are no results in {where}. Make some with `duckrabbit run`.")
+        faults = faults or [f"There are no results in {where}. Make some with `duckrabbit run`."]
     elif form is Format.HTML:
         out = out or Path("site")
         faults += publishing.write_site(boards, out, pictures or [])
