@@ -71,7 +71,7 @@ def test_the_latex_compiles_within_the_margins(hostile, program, tmp_path, names
     tables = hostile if names == "hostile" else boards(RESULTS)
     (tmp_path / "table.tex").write_text(latex.render(tables), "ascii")
     (tmp_path / "paper.tex").write_text(
-        r"\documentclass{article}\usepackage{booktabs}\setlength{\textwidth}{5.5in}"
+        r"\documentclass{article}\usepackage{booktabs}"
         r"\begin{document}\input{table}\end{document}"
     )
     command = [program("pdflatex"), "-halt-on-error", "-interaction=nonstopmode", "paper"]

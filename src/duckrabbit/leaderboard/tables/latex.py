@@ -45,7 +45,7 @@ _SYMBOLS = (
 )
 _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327",
                     "`'^~=u.\"rHvc", strict=True))  # fmt: skip
-_LONGEST_PLAIN_NAME = 26
+_LONGEST_PLAIN_NAME = 22
 
 
 def render(boards: Sequence[Board]) -> str:
@@ -75,9 +75,10 @@ def _lines(board: Board) -> Iterator[str]:
     shown = [column for column in columns.MAIN if column is not columns.SECONDS]
     wraps = any(len(notes.marked(entry)) > _LONGEST_PLAIN_NAME for entry in board.entries)
     yield r"\begin{table*}[t]"
-    yield r"\centering\scriptsize\setlength{\tabcolsep}{3pt}"
+    yield r"\centering\scriptsize\setlength{\tabcolsep}{2pt}"
     yield rf"\caption{{{escape(notes.heading(board))}. {escape(notes.caption(board))}}}"
-    yield rf"\begin{{tabular}}{{@{{}}r{'p{11em}' if wraps else 'l'}{'r' * len(shown)}@{{}}}}"
+    layout = f"r{'p{10.5em}' if wraps else 'l'}{'r' * len(shown)}"
+    yield rf"\smallskip\begin{{tabular*}}{{\linewidth}}{{@{{\extracolsep{{\fill}}}}{layout}@{{}}}}"
     yield r"\toprule"
     yield _row([r"\#", "method", *(column.heading for column in shown)])
     for title, section in board.sections.items():
@@ -88,7 +89,7 @@ def _lines(board: Board) -> Iterator[str]:
             name = r"\raggedright " * wraps + escape(notes.marked(entry))
             yield _row([str(entry.rank or ""), name, *map(_cell, cells)])
     yield r"\bottomrule"
-    yield r"\end{tabular}"
+    yield r"\end{tabular*}"
     yield r"\par\smallskip\begin{minipage}{\linewidth}"
     yield from map(escape, [*notes.notes(board), *notes.verification(board)])
     yield r"\end{minipage}"
