@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from duckrabbit.explainers.catalogue import REGISTRY
+from duckrabbit.explainers.catalogue import CONTROLS, REGISTRY
 from duckrabbit.leaderboard import board, reading, standing
 from duckrabbit.leaderboard.tables import markdown
 from duckrabbit.submitting import inspection
@@ -50,3 +50,15 @@ def test_git_takes_pictures_of_drawn_alone():
         assert ignored(f"results/photos/model/a{ending}")
         assert not ignored(f"results/drawn/model/a{ending}")
     assert ignored("results/photos/model/maps.png") and not ignored("results/photos/model/a.json")
+
+
+def test_the_findings_quote_the_results(published):
+    page = (ROOT / "docs" / "findings.md").read_text("utf-8")
+    ours = [filed for filed in published if filed.record.explainer.package == "duckrabbit"]
+    drawn, photos = ({e.label: e.scores for e in each.entries} for each in board.boards(ours))
+    for name in set(REGISTRY) - set(CONTROLS):
+        (row,) = (line for line in page.splitlines() if line.startswith(f"| `{name}` |"))
+        assert row.split(" | ")[1::2] == [
+            f"{drawn[name].mean(metric):.2f} / {photos[name].mean(metric):.2f}"
+            for metric in ("separation", "score")
+        ]
