@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from duckrabbit.errors import UserError
+from duckrabbit.explainers.precision import make_trainable
 
 SIDE = 224
 Backbone = Literal["resnet18", "convnext_tiny"]
@@ -45,6 +46,7 @@ class Trunk(nn.Module):
         for name in ("mean", "std"):
             self.register_buffer(name, torch.tensor(source.pretrained_cfg[name])[:, None, None])
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        make_trainable(self)
 
     def forward(self, images: Tensor) -> Tensor:
         pixels = (resized(images) - self.mean) / self.std

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from duckrabbit.benchmark.models import backbones
 from duckrabbit.benchmark.models.classifier import preprocessing
 from duckrabbit.errors import UserError
+from duckrabbit.explainers.precision import make_trainable
 from duckrabbit.studies.cues.settings import MODELS
 
 _COORDINATES, _HIDDEN = 4, 256
@@ -47,6 +48,7 @@ class Learner(nn.Module):
                 _zeroed(nn.Linear(_HIDDEN, classes)),
             )
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        make_trainable(self)
 
     @torch.no_grad()
     def fixed(self, images: Tensor) -> Tensor:
