@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 
 from duckrabbit import metrics
-from duckrabbit.benchmark.record import Record
 from duckrabbit.leaderboard import board
 from duckrabbit.leaderboard.reading import Filed
+from duckrabbit.records.record import Record
 
 STORED = Path(__file__).parent / "stored" / "format-1.json"
 LEVELS = ["apart", "fused", "nested", "blended"] * 20

@@ -9,7 +9,7 @@ import toys
 import duckrabbit
 
 ROOT = Path(__file__).parents[1]
-SHARED = "errors|specs|loading|progress|storage|fingerprints|palette|spreadsheets"
+SHARED = "support"
 
 
 @pytest.mark.parametrize(
@@ -17,8 +17,8 @@ SHARED = "errors|specs|loading|progress|storage|fingerprints|palette|spreadsheet
     [
         ("metrics", "metrics"),
         ("explainers", f"explainers|{SHARED}"),
-        ("benchmark", f"benchmark|metrics|explainers|sources|{SHARED}"),
-        ("leaderboard", f"leaderboard|metrics|benchmark.(record|sidecars|verification)|{SHARED}"),
+        ("benchmark", f"benchmark|metrics|explainers|records|{SHARED}"),
+        ("leaderboard", f"leaderboard|metrics|records|{SHARED}"),
     ],
 )
 def test_imports_go_one_way(part, allowed):

@@ -8,13 +8,13 @@ if TYPE_CHECKING:
     from duckrabbit.api import Result, evaluate
     from duckrabbit.benchmark.models import load_model
     from duckrabbit.benchmark.suites import load_suite
-    from duckrabbit.errors import PluginError, UserError
     from duckrabbit.explainers.adapters.captum import from_captum
     from duckrabbit.explainers.adapters.grad_cam import from_grad_cam
     from duckrabbit.explainers.adapters.quantus import from_quantus
     from duckrabbit.explainers.contract import Concept, Explainer, Patch, Training
     from duckrabbit.explainers.registry import get_explainer
     from duckrabbit.submitting.checks import check
+    from duckrabbit.support.errors import PluginError, UserError
 
 __version__ = "0.1.0"
 __all__ = [
@@ -41,7 +41,7 @@ _HOMES = {
     "api": ("Result", "evaluate"),
     "benchmark.models": ("load_model",),
     "benchmark.suites": ("load_suite",),
-    "errors": ("PluginError", "UserError"),
+    "support.errors": ("PluginError", "UserError"),
     "explainers.adapters.captum": ("from_captum",),
     "explainers.adapters.grad_cam": ("from_grad_cam",),
     "explainers.adapters.quantus": ("from_quantus",),

@@ -10,19 +10,20 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from duckrabbit import metrics, specs
-from duckrabbit.benchmark import sidecars
-from duckrabbit.benchmark.record import Record
+from duckrabbit import metrics
 from duckrabbit.benchmark.runner.job import Job
 from duckrabbit.benchmark.runner.run import run
 from duckrabbit.benchmark.runner.workers import Child, InProcess
 from duckrabbit.benchmark.suites import load_suite
 from duckrabbit.benchmark.suites.suite import Suite
-from duckrabbit.errors import PluginError
 from duckrabbit.explainers.catalogue import REGISTRY
 from duckrabbit.explainers.registry import reference_of
 from duckrabbit.leaderboard import standing
 from duckrabbit.leaderboard.scores import FLAGS, Scores
+from duckrabbit.records import sidecars
+from duckrabbit.records.record import Record
+from duckrabbit.support import specs
+from duckrabbit.support.errors import PluginError
 
 if TYPE_CHECKING:
     import torch

@@ -6,11 +6,11 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from duckrabbit.benchmark.record import Record
-from duckrabbit.errors import UserError
 from duckrabbit.leaderboard.board import Board
 from duckrabbit.leaderboard.tables import data, latex, markdown, terminal
-from duckrabbit.storage import write_atomically
+from duckrabbit.records.record import Record
+from duckrabbit.support.errors import UserError
+from duckrabbit.support.storage import write_atomically
 
 if TYPE_CHECKING:
     from duckrabbit.benchmark.suites.suite import Suite

@@ -9,7 +9,7 @@ from duckrabbit.benchmark.suites import load_suite
 from duckrabbit.benchmark.suites.ambivision.labels import parse
 from duckrabbit.benchmark.suites.ambivision.names import CLASSES, repaired
 from duckrabbit.benchmark.suites.suite import Animal
-from duckrabbit.errors import UserError
+from duckrabbit.support.errors import UserError
 
 EYES = (
     "tigerrrighteye\n10\n12\ndirection\n0.6\n-0.8\n\npidgeonlefteye\n50\n20\ndirection\n0.0\n0.0\n"

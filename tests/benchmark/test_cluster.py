@@ -7,9 +7,9 @@ import pytest
 import toys
 
 import duckrabbit
-from duckrabbit.benchmark.record import Record
 from duckrabbit.benchmark.runner import cluster
 from duckrabbit.benchmark.runner.job import Job
+from duckrabbit.records.record import Record
 
 PLUGIN = """
 import os, pathlib, signal, time, torch, duckrabbit

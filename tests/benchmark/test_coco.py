@@ -6,7 +6,7 @@ from suite_files import write_image
 
 from duckrabbit.benchmark.suites import load_suite
 from duckrabbit.benchmark.suites.suite import Animal
-from duckrabbit.errors import UserError
+from duckrabbit.support.errors import UserError
 
 NAMES = ["dog", "cat", "couch", "traffic light"]
 KEYPOINTS = ["left_eyebrow", "left_eye", "right_eye", "nose"]

@@ -6,7 +6,7 @@ from suite_files import write_image
 from duckrabbit.benchmark.suites import load_suite
 from duckrabbit.benchmark.suites.files.export import export
 from duckrabbit.benchmark.suites.suite import Animal, Sample
-from duckrabbit.errors import UserError
+from duckrabbit.support.errors import UserError
 
 
 def content(samples):

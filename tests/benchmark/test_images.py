@@ -8,7 +8,7 @@ from suite_files import write_image
 
 from duckrabbit.benchmark.suites import images
 from duckrabbit.benchmark.suites.images import read_image
-from duckrabbit.errors import UserError
+from duckrabbit.support.errors import UserError
 
 
 def palette():

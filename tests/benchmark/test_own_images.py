@@ -7,7 +7,7 @@ from suite_files import HEADER, ROWS, pair, write_image, write_table
 
 from duckrabbit.benchmark.suites import load_suite
 from duckrabbit.benchmark.suites.suite import Animal
-from duckrabbit.errors import UserError
+from duckrabbit.support.errors import UserError
 
 CLEAN = "\n".join([HEADER, *ROWS])
 DOG = Animal("dog", (2, 4.5, 30, 40), (10, 12.25), (0.6, -0.8))

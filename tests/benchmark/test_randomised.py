@@ -9,7 +9,6 @@ import duckrabbit
 from duckrabbit.benchmark.models.clip import Similarity
 from duckrabbit.benchmark.models.imagenet import Grouped
 from duckrabbit.benchmark.models.randomising import randomise_last_layer
-from duckrabbit.benchmark.record import Check
 from duckrabbit.benchmark.runner.checking import is_due
 from duckrabbit.benchmark.runner.driver import Driver
 from duckrabbit.benchmark.runner.host import Host
@@ -18,10 +17,11 @@ from duckrabbit.benchmark.runner.session import Session
 from duckrabbit.benchmark.runner.stage import Stage
 from duckrabbit.benchmark.runner.workers import InProcess
 from duckrabbit.benchmark.suites.subset import among_ranked
-from duckrabbit.explainers.pipnet.network import Network
-from duckrabbit.explainers.pipnet.trunk import Trunk
+from duckrabbit.explainers.methods.pipnet.network import Network
+from duckrabbit.explainers.methods.pipnet.trunk import Trunk
 from duckrabbit.leaderboard.scores import Scores
 from duckrabbit.leaderboard.standing import objection
+from duckrabbit.records.record import Check
 
 
 def randomised_tensors(model, side):

@@ -6,7 +6,7 @@ from PIL import Image
 
 from duckrabbit.benchmark.pictures.sheet import COLOURS, annotate, write_sheet
 from duckrabbit.benchmark.suites.suite import Animal, Sample
-from duckrabbit.errors import UserError
+from duckrabbit.support.errors import UserError
 
 SAMPLE = Sample(
     r"$\nosuch$",

@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 
 from duckrabbit.benchmark.suites import load_suite
 from duckrabbit.cli.data import data
-from duckrabbit.errors import UserError
+from duckrabbit.support.errors import UserError
 
 MANUAL = Path(__file__).parents[2] / "docs" / "data-formats.md"
 

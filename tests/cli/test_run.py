@@ -11,7 +11,7 @@ import pytest
 import toys
 from PIL import Image
 
-from duckrabbit.benchmark.record import Record
+from duckrabbit.records.record import Record
 
 PLUGINS = """
 import os, pathlib, time, torch

@@ -11,7 +11,7 @@ import toys
 import duckrabbit
 from duckrabbit import PluginError, UserError, get_explainer
 from duckrabbit.benchmark.models.folding import hooked
-from duckrabbit.explainers.gradcam import GradCAM
+from duckrabbit.explainers.methods.gradcam import GradCAM
 
 METHODS = [
     "gradcam",

@@ -8,15 +8,15 @@ from unittest import mock
 import pytest
 import torch
 
-from duckrabbit.errors import UserError
 from duckrabbit.explainers.contract import Training
-from duckrabbit.explainers.pipnet import PIPNet, losses, pairs, trainer
-from duckrabbit.explainers.pipnet.network import Network
-from duckrabbit.explainers.pipnet.prototypes import boxes_of
-from duckrabbit.explainers.pipnet.schedule import Schedule
-from duckrabbit.explainers.pipnet.trunk import Trunk
+from duckrabbit.explainers.methods.pipnet import PIPNet, losses, pairs, trainer
+from duckrabbit.explainers.methods.pipnet.network import Network
+from duckrabbit.explainers.methods.pipnet.prototypes import boxes_of
+from duckrabbit.explainers.methods.pipnet.schedule import Schedule
+from duckrabbit.explainers.methods.pipnet.trunk import Trunk
 from duckrabbit.explainers.registry import get_explainer
 from duckrabbit.explainers.store import Store
+from duckrabbit.support.errors import UserError
 
 CLASSES = ("stripes", "checks", "rings", "unseen")
 SIDE, MARK = 112, 28

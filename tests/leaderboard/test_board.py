@@ -7,10 +7,10 @@ from records import NOISE, STORED, boards, changed, record, write
 from rich.console import Console
 from scipy import stats
 
-from duckrabbit.benchmark.record import FORMAT, Check, Failure, Fit, Randomised, Record
 from duckrabbit.leaderboard import board, notes, reading, statistics
 from duckrabbit.leaderboard.scores import Scores
 from duckrabbit.leaderboard.tables import terminal
+from duckrabbit.records.record import FORMAT, Check, Failure, Fit, Randomised, Record
 
 
 def ranks(entries):

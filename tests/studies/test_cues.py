@@ -11,7 +11,6 @@ from typer.testing import CliRunner
 import duckrabbit
 from duckrabbit.benchmark.models import backbones
 from duckrabbit.cli import app
-from duckrabbit.errors import UserError
 from duckrabbit.explainers.seeding import seeded
 from duckrabbit.studies.cues import explaining, training
 from duckrabbit.studies.cues.cases import AS_TRAINED
@@ -20,6 +19,7 @@ from duckrabbit.studies.cues.differences import differences
 from duckrabbit.studies.cues.material import Material
 from duckrabbit.studies.cues.network import Learner
 from duckrabbit.studies.cues.settings import QUICK
+from duckrabbit.support.errors import UserError
 
 CPU = torch.device("cpu")
 RECIPE = replace(QUICK.recipe, side=32, frozen=0, head_boost=3)

@@ -7,12 +7,12 @@ from PIL import Image, ImageDraw
 from suite_files import HEADER, pair, write_table
 
 from duckrabbit.benchmark.inputs import Resized
-from duckrabbit.errors import UserError
 from duckrabbit.studies.cues import marks
 from duckrabbit.studies.cues.cases import AS_TRAINED, UNMARKED
 from duckrabbit.studies.cues.conditions import CONDITIONS
 from duckrabbit.studies.cues.material import Material
 from duckrabbit.studies.cues.settings import QUICK
+from duckrabbit.support.errors import UserError
 
 GRID = replace(QUICK, recipe=replace(QUICK.recipe, side=64))
 

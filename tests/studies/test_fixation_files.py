@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from duckrabbit.errors import UserError
 from duckrabbit.studies.scanpaths import reading
 from duckrabbit.studies.scanpaths.reading import read_fixations
+from duckrabbit.support.errors import UserError
 
 HEADER = "participant,trial,label,time,x,y,pupil"
 ROWS = [

@@ -9,7 +9,6 @@ import pandas as pd
 import pytest
 import scipy.stats
 
-from duckrabbit.errors import UserError
 from duckrabbit.studies import cache as caching
 from duckrabbit.studies import drawing
 from duckrabbit.studies.cache import Cache
@@ -17,6 +16,7 @@ from duckrabbit.studies.cues import trial
 from duckrabbit.studies.intervals import over_seeds, spread_out
 from duckrabbit.studies.report import Picture, Report, Section, write_report
 from duckrabbit.studies.run import Run
+from duckrabbit.support.errors import UserError
 
 
 @dataclass

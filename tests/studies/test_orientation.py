@@ -10,10 +10,10 @@ from scipy.ndimage import gaussian_filter
 from typer.testing import CliRunner
 
 from duckrabbit.cli import app
-from duckrabbit.errors import UserError
 from duckrabbit.studies.orientation import backbone, decoder, experiment, fisher, illusions, stimuli
 from duckrabbit.studies.orientation.backbone import Backbone
 from duckrabbit.studies.orientation.population import Population
+from duckrabbit.support.errors import UserError
 
 CPU = torch.device("cpu")
 TINY = "test_resnet.r160_in1k"

@@ -8,13 +8,13 @@ from sklearn.metrics import roc_auc_score
 from typer.testing import CliRunner
 
 from duckrabbit.cli import app
-from duckrabbit.errors import UserError
 from duckrabbit.studies.scanpaths import attribution, experiment
 from duckrabbit.studies.scanpaths.attribution import Case, ablate, integrate, parts
 from duckrabbit.studies.scanpaths.data import splits
 from duckrabbit.studies.scanpaths.network import Network, Training, fit, probabilities
 from duckrabbit.studies.scanpaths.planted import SIGNALS, plant, shifted
 from duckrabbit.studies.scanpaths.reading import read_fixations
+from duckrabbit.support.errors import UserError
 
 CPU = torch.device("cpu")
 

@@ -4,7 +4,7 @@ import platform
 
 import torch
 
-from duckrabbit.errors import UserError
+from duckrabbit.support.errors import UserError
 
 
 def choose_device(name: str | torch.device | None) -> torch.device:

@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from duckrabbit import metrics
 from duckrabbit.benchmark.inputs import Resized
-from duckrabbit.benchmark.record import ConceptInfo, PatchInfo, Shares
-from duckrabbit.errors import PluginError
 from duckrabbit.explainers.contract import Concept, Patch
+from duckrabbit.records.record import ConceptInfo, PatchInfo, Shares
+from duckrabbit.support.errors import PluginError
 
 
 def describe(

@@ -17,7 +17,7 @@ from duckrabbit.cli import (
     study,
     verify,
 )
-from duckrabbit.errors import PluginError, UserError
+from duckrabbit.support.errors import PluginError, UserError
 
 app = typer.Typer(
     no_args_is_help=True,

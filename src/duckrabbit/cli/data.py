@@ -34,8 +34,8 @@ def data(
     from duckrabbit.benchmark.suites.files import export as exporting
     from duckrabbit.benchmark.suites.subset import spread
     from duckrabbit.benchmark.suites.survey import describe, survey
-    from duckrabbit.errors import UserError
-    from duckrabbit.progress import track
+    from duckrabbit.support.errors import UserError
+    from duckrabbit.support.progress import track
 
     if positional and suite:
         raise UserError(f"Two suites are named, {positional} and {suite}. Give one.")

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from duckrabbit.cli import options
-from duckrabbit.errors import UserError
+from duckrabbit.support.errors import UserError
 
 
 def fit_head(

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from duckrabbit.errors import UserError
+from duckrabbit.support.errors import UserError
 
 if TYPE_CHECKING:
     from duckrabbit.leaderboard.board import Board

@@ -2,7 +2,7 @@
 
 import typer
 
-from duckrabbit.errors import UserError
+from duckrabbit.support.errors import UserError
 
 
 def listing() -> None:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from duckrabbit.cli import options
-from duckrabbit.errors import PluginError, UserError
+from duckrabbit.support.errors import PluginError, UserError
 
 
 def verify(
@@ -37,11 +37,11 @@ def verify(
 
     No submitted code is run, unless --rerun is given.
     """
-    from duckrabbit.benchmark.record import Record
     from duckrabbit.leaderboard import standing
     from duckrabbit.leaderboard.notes import one_line
     from duckrabbit.leaderboard.reading import files_under
     from duckrabbit.leaderboard.scores import Scores
+    from duckrabbit.records.record import Record
 
     if not rerun and (explainer or private_seed is not None):
         raise UserError("--explainer and --private-seed run the plugin's code. Add --rerun.")

@@ -9,9 +9,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from duckrabbit.errors import BadMapError, UserError
 from duckrabbit.explainers.contract import Explainer
 from duckrabbit.explainers.seeding import seeded
+from duckrabbit.support.errors import BadMapError, UserError
 
 
 def takes_seeds(function: Callable[..., Any]) -> bool:

@@ -11,7 +11,7 @@ class Entry(NamedTuple):
 
     @property
     def reference(self) -> str:
-        return f"{__package__}.{self.place}"
+        return f"{__package__}.methods.{self.place}"
 
 
 REGISTRY = {

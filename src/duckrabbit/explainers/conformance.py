@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
-from duckrabbit.errors import BadMapError
 from duckrabbit.explainers.calling import call
 from duckrabbit.explainers.contract import Explainer
+from duckrabbit.support.errors import BadMapError
 
 _FIXES = {
     "seed": "The same image and seed gave another map. Take a `seeds` argument and seed your "

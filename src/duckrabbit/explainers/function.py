@@ -7,10 +7,10 @@ from typing import Any
 
 from torch import Tensor
 
-from duckrabbit import specs
-from duckrabbit.errors import UserError
 from duckrabbit.explainers.calling import takes_seeds
 from duckrabbit.explainers.contract import Explainer
+from duckrabbit.support import specs
+from duckrabbit.support.errors import UserError
 
 
 class Function(Explainer):

@@ -4,8 +4,8 @@ from collections import defaultdict
 from importlib import metadata
 from typing import Any
 
-from duckrabbit.errors import UserError
 from duckrabbit.explainers.catalogue import REGISTRY
+from duckrabbit.support.errors import UserError
 
 GROUP = "duckrabbit.explainers"
 

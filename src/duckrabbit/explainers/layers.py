@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from duckrabbit.errors import UserError
+from duckrabbit.support.errors import UserError
 
 
 def need(model: nn.Module, attribute: str) -> Any:

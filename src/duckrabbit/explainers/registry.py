@@ -5,10 +5,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from duckrabbit import loading, specs
-from duckrabbit.errors import UserError, suggestion
 from duckrabbit.explainers import installed
 from duckrabbit.explainers.catalogue import REGISTRY
+from duckrabbit.support import loading, specs
+from duckrabbit.support.errors import UserError, suggestion
 
 if TYPE_CHECKING:
     from duckrabbit.explainers.contract import Explainer

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from torch import Tensor
 
-from duckrabbit.errors import PluginError, UserError
 from duckrabbit.explainers.calling import checked
 from duckrabbit.explainers.contract import Explainer
+from duckrabbit.support.errors import PluginError, UserError
 
 _LARGEST_MAP = 128 << 20
 _FORM = 'It needs one array for each image and animal, named "IMAGE/LABEL".'

@@ -6,7 +6,7 @@ from pathlib import Path
 import safetensors.torch
 from torch import Tensor
 
-from duckrabbit.storage import write_atomically
+from duckrabbit.support.storage import write_atomically
 
 
 class Store:

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from duckrabbit.benchmark.record import Record
-from duckrabbit.benchmark.verification import fingerprint_of
 from duckrabbit.leaderboard import standing, statistics
 from duckrabbit.leaderboard.reading import Filed
 from duckrabbit.leaderboard.scores import Scores
+from duckrabbit.records.record import Record
+from duckrabbit.records.verification import fingerprint_of
 
 
 @dataclass(frozen=True, eq=False)

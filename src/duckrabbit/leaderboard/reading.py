@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from duckrabbit.benchmark import verification
-from duckrabbit.benchmark.record import Record
-from duckrabbit.errors import UserError
+from duckrabbit.records import verification
+from duckrabbit.records.record import Record
+from duckrabbit.support.errors import UserError
 
 SITE_MARKER = ".duckrabbit-site"
 

@@ -5,9 +5,9 @@ from functools import cached_property
 import numpy as np
 
 from duckrabbit import metrics
-from duckrabbit.benchmark.record import Record
 from duckrabbit.leaderboard import statistics
 from duckrabbit.leaderboard.statistics import Estimate, Floats
+from duckrabbit.records.record import Record
 
 FLAGS = ("top_two", "sees_both", "contested", "flat_maps", "seconds")
 

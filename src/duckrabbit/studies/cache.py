@@ -15,10 +15,10 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from duckrabbit import fingerprints
 from duckrabbit.explainers.precision import quickest
-from duckrabbit.sources import imports_of
-from duckrabbit.storage import write_atomically
+from duckrabbit.support import fingerprints
+from duckrabbit.support.sources import imports_of
+from duckrabbit.support.storage import write_atomically
 
 Arrays = dict[str, NDArray[Any]]
 P = ParamSpec("P")

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from duckrabbit.palette import colour, marker
+from duckrabbit.support.palette import colour, marker
 
 DASHES = ("-", "--", ":", "-.")
 

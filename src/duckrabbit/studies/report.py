@@ -12,10 +12,10 @@ from matplotlib.figure import Figure
 import duckrabbit
 from duckrabbit.benchmark.devices import describe
 from duckrabbit.benchmark.pictures.saving import save_figure
-from duckrabbit.spreadsheets import guarded
-from duckrabbit.storage import write_atomically
 from duckrabbit.studies.cache import library_versions
 from duckrabbit.studies.run import Run
+from duckrabbit.support.spreadsheets import guarded
+from duckrabbit.support.storage import write_atomically
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from pathlib import Path
 import torch
 
 from duckrabbit.benchmark.devices import choose_device
-from duckrabbit.errors import UserError
 from duckrabbit.studies.cache import Cache
+from duckrabbit.support.errors import UserError
 
 
 @dataclass(frozen=True)

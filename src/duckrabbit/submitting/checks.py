@@ -6,13 +6,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from duckrabbit.benchmark.record import Check, Failure
 from duckrabbit.benchmark.runner import checking
 from duckrabbit.benchmark.runner.driver import call
 from duckrabbit.benchmark.runner.job import Job
 from duckrabbit.benchmark.runner.workers import InProcess, Worker
-from duckrabbit.errors import PluginError, UserError
 from duckrabbit.explainers.registry import reference_of
+from duckrabbit.records.record import Check, Failure
+from duckrabbit.support.errors import PluginError, UserError
 
 if TYPE_CHECKING:
     import torch

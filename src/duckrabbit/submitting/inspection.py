@@ -8,18 +8,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from duckrabbit import fingerprints, metrics
-from duckrabbit.benchmark import sidecars
+from duckrabbit import metrics
 from duckrabbit.benchmark.inputs import Resized
 from duckrabbit.benchmark.models import load_model
-from duckrabbit.benchmark.record import Record, Row
 from duckrabbit.benchmark.runner.job import RANDOMISED_IMAGES
 from duckrabbit.benchmark.suites import generated, load_suite
 from duckrabbit.benchmark.suites.subset import among_ranked
-from duckrabbit.errors import UserError
 from duckrabbit.explainers import conformance
 from duckrabbit.explainers.catalogue import CONTROLS, REGISTRY
 from duckrabbit.leaderboard.notes import one_line
+from duckrabbit.records import sidecars
+from duckrabbit.records.record import Record, Row
+from duckrabbit.support import fingerprints
+from duckrabbit.support.errors import UserError
 
 
 class _Given(NamedTuple):

@@ -6,22 +6,22 @@ from pathlib import Path
 
 import numpy as np
 
-from duckrabbit import progress
-from duckrabbit.benchmark import verification
-from duckrabbit.benchmark.record import Record
 from duckrabbit.benchmark.runner.job import Job
 from duckrabbit.benchmark.runner.run import run
 from duckrabbit.benchmark.runner.workers import Child
 from duckrabbit.benchmark.suites import generated
-from duckrabbit.errors import PluginError, UserError
 from duckrabbit.explainers import installed
 from duckrabbit.explainers.catalogue import REGISTRY
 from duckrabbit.explainers.registry import reference_of
 from duckrabbit.leaderboard.notes import one_line
 from duckrabbit.leaderboard.scores import Scores
-from duckrabbit.storage import cache_folder
+from duckrabbit.records import verification
+from duckrabbit.records.record import Record
 from duckrabbit.submitting import agreement
 from duckrabbit.submitting.inspection import Setting
+from duckrabbit.support import progress
+from duckrabbit.support.errors import PluginError, UserError
+from duckrabbit.support.storage import cache_folder
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 from string import Template
 
-from duckrabbit.errors import UserError
 from duckrabbit.explainers import installed
 from duckrabbit.explainers.catalogue import REGISTRY
+from duckrabbit.support.errors import UserError
 
 _TEMPLATES = Path(__file__).with_name("template")
 _FILES = {

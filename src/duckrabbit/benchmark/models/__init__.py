@@ -11,15 +11,15 @@ import torch
 from pydantic import PositiveInt
 from torch import Tensor, nn
 
-from duckrabbit import fingerprints, loading, progress, sources, specs
 from duckrabbit.benchmark.devices import choose_device
 from duckrabbit.benchmark.models import clip, own
 from duckrabbit.benchmark.models.classifier import Classifier
 from duckrabbit.benchmark.suites import load_suite
 from duckrabbit.benchmark.suites.suite import Suite
-from duckrabbit.errors import UserError
 from duckrabbit.explainers.seeding import seeded
-from duckrabbit.storage import cache_folder
+from duckrabbit.support import fingerprints, loading, progress, sources, specs
+from duckrabbit.support.errors import UserError
+from duckrabbit.support.storage import cache_folder
 
 
 def load_model(

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from duckrabbit.benchmark.models.classifier import Classifier, preprocessing
-from duckrabbit.errors import UserError, suggestion
+from duckrabbit.support.errors import UserError, suggestion
 
 
 def full_name(name: str) -> str:

@@ -7,10 +7,10 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from duckrabbit import fingerprints
 from duckrabbit.benchmark.models.folding import Folded, hooked
 from duckrabbit.benchmark.models.layers import find_layers
-from duckrabbit.errors import UserError, suggestion
+from duckrabbit.support import fingerprints
+from duckrabbit.support.errors import UserError, suggestion
 
 IMAGENET_MEAN = (0.485, 0.456, 0.406)
 Stage = Callable[[Tensor], Tensor]

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from duckrabbit.benchmark.models.classifier import Classifier
-from duckrabbit.errors import UserError
+from duckrabbit.support.errors import UserError
 
 # OpenAI trained with QuickGELU; the plain name would load these weights under another activation.
 ARCHITECTURE = "ViT-B-32-quickgelu"

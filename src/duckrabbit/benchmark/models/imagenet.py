@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from duckrabbit.benchmark.models import backbones
 from duckrabbit.benchmark.models.classifier import Classifier
-from duckrabbit.errors import UserError, suggestion
+from duckrabbit.support.errors import UserError, suggestion
 
 _CLASSES = 1000
 _LARGEST_FILE = 1 << 20

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
 from duckrabbit.benchmark.models.classifier import Classifier, preprocessing
-from duckrabbit.errors import UserError
+from duckrabbit.support.errors import UserError
 
 _Commas = BeforeValidator(
     lambda value: [part.strip() for part in value.split(",")] if isinstance(value, str) else value

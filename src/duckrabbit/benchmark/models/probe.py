@@ -6,10 +6,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from duckrabbit import progress
 from duckrabbit.benchmark.inputs import Examples
 from duckrabbit.benchmark.models.classifier import Classifier
 from duckrabbit.benchmark.suites.suite import Sample
+from duckrabbit.support import progress
 
 _DECAY = 10.0
 _APART = 3.0

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
-from duckrabbit.errors import UserError
+from duckrabbit.support.errors import UserError
 
 
 @torch.no_grad()

@@ -11,8 +11,8 @@ from duckrabbit.benchmark.models import backbones
 from duckrabbit.benchmark.models.classifier import Classifier
 from duckrabbit.benchmark.models.probe import fit_head
 from duckrabbit.benchmark.suites.suite import Suite
-from duckrabbit.errors import UserError
-from duckrabbit.storage import write_atomically
+from duckrabbit.support.errors import UserError
+from duckrabbit.support.storage import write_atomically
 
 HEADS = Path(__file__).with_name("heads")
 

@@ -13,8 +13,8 @@ from PIL import Image
 
 from duckrabbit.benchmark.pictures.saving import save_figure
 from duckrabbit.benchmark.pictures.sheet import COLOURS, annotate
-from duckrabbit.benchmark.sidecars import brightness
 from duckrabbit.benchmark.suites.suite import Sample
+from duckrabbit.records.sidecars import brightness
 
 _INCHES, _DPI = 1.75, 120
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 
-from duckrabbit.errors import UserError
-from duckrabbit.storage import write_atomically
+from duckrabbit.support.errors import UserError
+from duckrabbit.support.storage import write_atomically
 
 
 def check_format(path: Path) -> str:

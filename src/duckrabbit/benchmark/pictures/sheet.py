@@ -13,8 +13,8 @@ from matplotlib.patheffects import withStroke
 
 from duckrabbit.benchmark.pictures.saving import check_format, save_figure
 from duckrabbit.benchmark.suites.suite import Sample
-from duckrabbit.errors import UserError
 from duckrabbit.metrics.definitions import EYE_RADIUS, GAZE_LENGTH, SIDE
+from duckrabbit.support.errors import UserError
 
 COLOURS = ("#0072B2", "#E69F00")
 """Okabe and Ito's blue and orange, for the first animal and the second."""

@@ -8,9 +8,10 @@ import torch
 from numpy.typing import NDArray
 from torch import nn
 
-from duckrabbit import fingerprints, metrics
+from duckrabbit import metrics
 from duckrabbit.benchmark.inputs import batch_of
 from duckrabbit.explainers.contract import Explainer
+from duckrabbit.support import fingerprints
 
 
 def ask(

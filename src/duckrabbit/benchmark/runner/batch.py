@@ -5,16 +5,16 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from duckrabbit import progress, specs
-from duckrabbit.benchmark import sidecars
 from duckrabbit.benchmark.runner.job import Job, Outcome
 from duckrabbit.benchmark.runner.run import run
 from duckrabbit.benchmark.runner.workers import Child, Worker
 from duckrabbit.benchmark.suites import load_suite
 from duckrabbit.benchmark.suites.suite import Suite
-from duckrabbit.errors import PluginError, SpecError
 from duckrabbit.explainers.catalogue import REGISTRY
 from duckrabbit.explainers.registry import reference_of
+from duckrabbit.records import sidecars
+from duckrabbit.support import progress, specs
+from duckrabbit.support.errors import PluginError, SpecError
 
 _PICTURED_METHODS = 12
 

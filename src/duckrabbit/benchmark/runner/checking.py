@@ -4,12 +4,12 @@ import copy
 from collections.abc import Sequence
 from dataclasses import replace
 
-from duckrabbit.benchmark.record import Check, Failure, Randomised, Record
 from duckrabbit.benchmark.runner.driver import Driver, call
 from duckrabbit.benchmark.runner.job import RANDOMISED_IMAGES, Job, Plan
 from duckrabbit.benchmark.runner.journal import Journal
 from duckrabbit.benchmark.runner.workers import Worker
-from duckrabbit.errors import SpecError
+from duckrabbit.records.record import Check, Failure, Randomised, Record
+from duckrabbit.support.errors import SpecError
 
 
 def is_due(job: Job, record: Record) -> bool:

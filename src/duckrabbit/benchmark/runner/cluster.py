@@ -11,10 +11,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from duckrabbit import loading, sources
 from duckrabbit.benchmark.runner.job import Job
-from duckrabbit.errors import UserError
 from duckrabbit.explainers.registry import reference_of
+from duckrabbit.support import loading, sources
+from duckrabbit.support.errors import UserError
 
 _PASSED_ON = ("DUCKRABBIT_CACHE", "DUCKRABBIT_STAMPS")
 

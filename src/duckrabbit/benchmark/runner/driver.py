@@ -6,13 +6,13 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any
 
-from duckrabbit import fingerprints, progress
-from duckrabbit.benchmark.record import Failure, Fit, Row
 from duckrabbit.benchmark.runner import failures
 from duckrabbit.benchmark.runner.job import Fitted, Job, Outcome, Plan, Scored
 from duckrabbit.benchmark.runner.journal import Journal
 from duckrabbit.benchmark.runner.workers import Worker
-from duckrabbit.errors import UserError
+from duckrabbit.records.record import Failure, Fit, Row
+from duckrabbit.support import fingerprints, progress
+from duckrabbit.support.errors import UserError
 
 
 def _answer(worker: Worker, future: Future[Any], seconds: float, limit: float) -> Any:

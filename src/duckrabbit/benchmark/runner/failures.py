@@ -4,8 +4,8 @@ import traceback
 from pathlib import Path
 
 import duckrabbit
-from duckrabbit.benchmark.record import Failure
-from duckrabbit.errors import PluginError, UserError
+from duckrabbit.records.record import Failure
+from duckrabbit.support.errors import PluginError, UserError
 
 MOST = 5
 """An explainer is given up after failing on this many images."""

@@ -9,19 +9,19 @@ from pathlib import Path
 
 from torch import nn
 
-from duckrabbit import progress
 from duckrabbit.benchmark import patches
 from duckrabbit.benchmark.inputs import Examples, Resized
-from duckrabbit.benchmark.record import Fit
 from duckrabbit.benchmark.runner.journal import locked
 from duckrabbit.benchmark.runner.plugin import plain
 from duckrabbit.benchmark.runner.stage import Stage
 from duckrabbit.benchmark.suites.suite import Samples, Suite
-from duckrabbit.errors import UserError
 from duckrabbit.explainers.contract import Explainer, Training
 from duckrabbit.explainers.seeding import seeded
 from duckrabbit.explainers.store import Store
-from duckrabbit.storage import write_atomically
+from duckrabbit.records.record import Fit
+from duckrabbit.support import progress
+from duckrabbit.support.errors import UserError
+from duckrabbit.support.storage import write_atomically
 
 FOLDS = 5
 

@@ -10,7 +10,7 @@ from duckrabbit.benchmark.runner import failures
 from duckrabbit.benchmark.runner.job import Job
 from duckrabbit.benchmark.runner.session import Session
 from duckrabbit.benchmark.runner.stage import Stage
-from duckrabbit.errors import SpecError, UserError
+from duckrabbit.support.errors import SpecError, UserError
 
 
 class Host:

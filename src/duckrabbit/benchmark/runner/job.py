@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from duckrabbit.benchmark.record import Failure, Fit, Record, Row
-from duckrabbit.benchmark.sidecars import Maps
-from duckrabbit.errors import UserError
+from duckrabbit.records.record import Failure, Fit, Record, Row
+from duckrabbit.records.sidecars import Maps
+from duckrabbit.support.errors import UserError
 
 TIME_LIMIT = 600.0
 FIT_TIME_LIMIT = 12 * 3600.0

@@ -9,12 +9,12 @@ from pathlib import Path
 import filelock
 import pydantic
 
-from duckrabbit import fingerprints, progress
-from duckrabbit.benchmark import sidecars
-from duckrabbit.benchmark.record import Record, Row
 from duckrabbit.benchmark.runner.job import Outcome, Plan, Scored
-from duckrabbit.errors import UserError
-from duckrabbit.storage import slug, write_atomically
+from duckrabbit.records import sidecars
+from duckrabbit.records.record import Record, Row
+from duckrabbit.support import fingerprints, progress
+from duckrabbit.support.errors import UserError
+from duckrabbit.support.storage import slug, write_atomically
 
 _Rows = pydantic.TypeAdapter(list[Row])
 

@@ -11,14 +11,14 @@ from pathlib import Path
 from typing import Any
 
 import duckrabbit
-from duckrabbit import fingerprints, loading, sources, specs
-from duckrabbit.benchmark.record import ExplainerInfo
 from duckrabbit.benchmark.runner.job import Job
-from duckrabbit.errors import UserError
 from duckrabbit.explainers import installed, registry
 from duckrabbit.explainers.catalogue import CONTROLS, REGISTRY
 from duckrabbit.explainers.contract import Explainer
 from duckrabbit.explainers.saved import SavedMaps
+from duckrabbit.records.record import ExplainerInfo
+from duckrabbit.support import fingerprints, loading, sources, specs
+from duckrabbit.support.errors import UserError
 
 _LIBRARIES = (
     "torch torchvision timm open_clip_torch captum grad-cam lime numpy scipy pillow scikit-image "

@@ -5,14 +5,14 @@ from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
-from duckrabbit import progress
-from duckrabbit.benchmark.record import Failure, Randomised
 from duckrabbit.benchmark.runner import checking
 from duckrabbit.benchmark.runner.driver import Driver, call
 from duckrabbit.benchmark.runner.job import Job, Outcome
 from duckrabbit.benchmark.runner.journal import Journal, locked
 from duckrabbit.benchmark.runner.workers import Worker
-from duckrabbit.errors import PluginError
+from duckrabbit.records.record import Failure, Randomised
+from duckrabbit.support import progress
+from duckrabbit.support.errors import PluginError
 
 
 def run(job: Job, workers: Sequence[Worker], out: Path | None, force: bool = False) -> Outcome:

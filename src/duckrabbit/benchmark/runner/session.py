@@ -13,8 +13,8 @@ import torch
 from numpy.typing import NDArray
 from torch import nn
 
-from duckrabbit import fingerprints, metrics, progress, sources
-from duckrabbit.benchmark import devices, record, sidecars
+from duckrabbit import metrics
+from duckrabbit.benchmark import devices
 from duckrabbit.benchmark.inputs import Resized, batch_of
 from duckrabbit.benchmark.models.randomising import randomise_last_layer
 from duckrabbit.benchmark.runner import failures, fitting
@@ -26,10 +26,12 @@ from duckrabbit.benchmark.suites.subset import among_ranked, spread
 from duckrabbit.benchmark.suites.suite import Samples
 from duckrabbit.explainers import conformance
 from duckrabbit.explainers.chunks import is_out_of_memory
-from duckrabbit.explainers.controls import Oracle
+from duckrabbit.explainers.methods.controls import Oracle
 from duckrabbit.explainers.saved import SavedMaps
 from duckrabbit.explainers.seeding import seeded
-from duckrabbit.storage import cache_folder
+from duckrabbit.records import record, sidecars
+from duckrabbit.support import fingerprints, progress, sources
+from duckrabbit.support.storage import cache_folder
 
 PICTURED = 4
 _THUMBNAILED = 1000

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from duckrabbit import progress
 from duckrabbit.benchmark.inputs import pixels_of
 from duckrabbit.benchmark.models import for_classes
 from duckrabbit.benchmark.pictures.maps import Explained
@@ -18,7 +17,8 @@ from duckrabbit.benchmark.runner.session import Session
 from duckrabbit.benchmark.runner.stage import Stage
 from duckrabbit.benchmark.suites import load_suite
 from duckrabbit.benchmark.suites.images import read_image
-from duckrabbit.errors import UserError, suggestion
+from duckrabbit.support import progress
+from duckrabbit.support.errors import UserError, suggestion
 
 
 def explain_sample(jobs: Sequence[Job], name: str) -> Explained:

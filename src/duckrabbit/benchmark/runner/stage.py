@@ -15,11 +15,11 @@ from duckrabbit.benchmark.devices import choose_device
 from duckrabbit.benchmark.inputs import Resized
 from duckrabbit.benchmark.models import load_model
 from duckrabbit.benchmark.models.classifier import Classifier
-from duckrabbit.benchmark.record import Row
 from duckrabbit.benchmark.runner.job import Job
 from duckrabbit.benchmark.suites import load_suite
-from duckrabbit.errors import PluginError
 from duckrabbit.explainers.chunks import in_chunks
+from duckrabbit.records.record import Row
+from duckrabbit.support.errors import PluginError
 
 _KEPT_IMAGES = 256
 _MANY_CLASSES = 20

@@ -5,9 +5,9 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from duckrabbit import specs
 from duckrabbit.benchmark.suites.suite import Suite
-from duckrabbit.errors import UserError, suggestion
+from duckrabbit.support import specs
+from duckrabbit.support.errors import UserError, suggestion
 
 SUITES = {
     "drawn": "Ink drawings made by code; nothing to download",

@@ -8,7 +8,7 @@ import numpy as np
 
 from duckrabbit.benchmark.suites.composer import LEVELS, FigureSource, compose
 from duckrabbit.benchmark.suites.suite import Sample, Samples, Suite
-from duckrabbit.errors import UserError
+from duckrabbit.support.errors import UserError
 
 TEST_SIZE = 240
 TRAINING_SIZE = 2000

@@ -11,7 +11,7 @@ import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from duckrabbit.benchmark.suites.sources import Source, read_bytes
-from duckrabbit.errors import UserError
+from duckrabbit.support.errors import UserError
 
 MAX_MEGAPIXELS = 175
 MAX_MEGABYTES = 1000

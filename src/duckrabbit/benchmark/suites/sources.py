@@ -5,7 +5,7 @@ import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from duckrabbit.errors import UserError
+from duckrabbit.support.errors import UserError
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from duckrabbit.errors import UserError
 from duckrabbit.metrics import RANKED_LEVELS
+from duckrabbit.support.errors import UserError
 
 
 def spread(levels: Sequence[str | None], limit: int | None) -> list[int]:

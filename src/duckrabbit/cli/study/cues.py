@@ -8,8 +8,8 @@ import typer
 
 from duckrabbit.cli import options
 from duckrabbit.cli.study import shared
-from duckrabbit.errors import UserError
 from duckrabbit.studies.cues.settings import FULL, MODELS, QUICK
+from duckrabbit.support.errors import UserError
 
 
 def _number(text: str, quick: int, full: int, least: int, most: int | None = None) -> Any:

@@ -7,7 +7,7 @@ import typer
 
 from duckrabbit.cli import options
 from duckrabbit.cli.study import shared
-from duckrabbit.errors import UserError
+from duckrabbit.support.errors import UserError
 
 
 def scanpaths(

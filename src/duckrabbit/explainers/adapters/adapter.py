@@ -5,9 +5,9 @@ import inspect
 from collections.abc import Callable, Collection, Mapping
 from typing import Any, Self
 
-from duckrabbit import specs
-from duckrabbit.errors import UserError, suggestion
 from duckrabbit.explainers.contract import Explainer
+from duckrabbit.support import specs
+from duckrabbit.support.errors import UserError, suggestion
 
 
 class Adapter(Explainer):

@@ -8,10 +8,10 @@ import torch
 from captum import attr
 from torch import Tensor
 
-from duckrabbit.errors import UserError
 from duckrabbit.explainers import layers
 from duckrabbit.explainers.adapters.adapter import Adapter, parameters_of
 from duckrabbit.explainers.chunks import in_chunks
+from duckrabbit.support.errors import UserError
 
 
 def from_captum(method: type, **keywords: Any) -> Adapter:

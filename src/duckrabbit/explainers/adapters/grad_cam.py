@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from pytorch_grad_cam.utils.model_targets import ClassifierOutputTarget
 from torch import Tensor
 
-from duckrabbit.errors import UserError
 from duckrabbit.explainers import layers
 from duckrabbit.explainers.adapters.adapter import Adapter, parameters_of
-from duckrabbit.explainers.gradcam import from_one_pass
+from duckrabbit.explainers.methods.gradcam import from_one_pass
+from duckrabbit.support.errors import UserError
 
 # These need only the layer's output and its gradient.
 _ONE_PASS = (cams.GradCAM, cams.GradCAMPlusPlus, cams.LayerCAM, cams.XGradCAM, cams.HiResCAM)

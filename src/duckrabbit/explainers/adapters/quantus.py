@@ -5,9 +5,9 @@ from typing import Any
 
 from torch import Tensor, nn
 
-from duckrabbit.errors import UserError
 from duckrabbit.explainers import layers
 from duckrabbit.explainers.adapters.adapter import Adapter, is_open_ended, parameters_of
+from duckrabbit.support.errors import UserError
 
 
 def from_quantus(explain_func: Callable[..., Any], /, **keywords: Any) -> Adapter:

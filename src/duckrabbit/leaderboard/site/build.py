@@ -8,8 +8,6 @@ from typing import Any
 
 import jinja2
 
-from duckrabbit import fingerprints
-from duckrabbit.errors import UserError
 from duckrabbit.leaderboard import columns, notes, standing
 from duckrabbit.leaderboard.board import Board
 from duckrabbit.leaderboard.reading import SITE_MARKER
@@ -18,6 +16,8 @@ from duckrabbit.leaderboard.site.comparison import comparison
 from duckrabbit.leaderboard.site.pictures import Pictures, Scenes
 from duckrabbit.leaderboard.site.plots import plots
 from duckrabbit.leaderboard.tables import data, latex, markdown
+from duckrabbit.support import fingerprints
+from duckrabbit.support.errors import UserError
 
 _ASSETS = Path(__file__).with_name("assets")
 

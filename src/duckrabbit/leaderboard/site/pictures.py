@@ -9,9 +9,9 @@ import matplotlib
 import numpy as np
 from PIL import Image
 
-from duckrabbit.benchmark import sidecars
-from duckrabbit.errors import UserError
 from duckrabbit.leaderboard.board import Entry
+from duckrabbit.records import sidecars
+from duckrabbit.support.errors import UserError
 
 _SIDE = 224
 _GALLERY_SIDE = 1600

@@ -11,10 +11,10 @@ import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 
-from duckrabbit import palette
 from duckrabbit.leaderboard import columns, notes
 from duckrabbit.leaderboard.board import Board, Entry
 from duckrabbit.leaderboard.columns import Column
+from duckrabbit.support import palette
 
 _STYLE: Any = {
     "font.size": 9,

@@ -11,7 +11,7 @@ import numpy as np
 from duckrabbit.leaderboard import columns, notes, standing
 from duckrabbit.leaderboard.board import Board
 from duckrabbit.leaderboard.scores import Scores
-from duckrabbit.spreadsheets import guarded
+from duckrabbit.support.spreadsheets import guarded
 
 
 def render_json(boards: Sequence[Board]) -> str:

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from duckrabbit.errors import UserError, suggestion
 from duckrabbit.studies.cues import marks
 from duckrabbit.studies.cues.cases import Case
+from duckrabbit.support.errors import UserError, suggestion
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from PIL import Image
 
-from duckrabbit import fingerprints, metrics, specs
+from duckrabbit import metrics
 from duckrabbit.api import evaluate
 from duckrabbit.benchmark.inputs import Resized
 from duckrabbit.benchmark.models import load_model
@@ -14,10 +14,11 @@ from duckrabbit.benchmark.models.classifier import Classifier
 from duckrabbit.benchmark.runner.asking import ask
 from duckrabbit.benchmark.suites.subset import spread
 from duckrabbit.benchmark.suites.suite import Animal, Sample, Suite
-from duckrabbit.errors import UserError
 from duckrabbit.explainers.registry import get_explainer
 from duckrabbit.metrics.maps import Floats
 from duckrabbit.studies.cues.cases import Case
+from duckrabbit.support import fingerprints, specs
+from duckrabbit.support.errors import UserError
 
 SCORES = ("score", *metrics.METRICS)
 EXPLAINERS = ("gradcam", "integrated-gradients", "lime")

@@ -7,12 +7,12 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from duckrabbit import palette
 from duckrabbit.studies import drawing
 from duckrabbit.studies.cues.cases import AS_TRAINED, UNMARKED
 from duckrabbit.studies.cues.conditions import CONDITIONS
 from duckrabbit.studies.cues.study import Example
 from duckrabbit.studies.cues.training import ACCURACIES, MOST_TESTS
+from duckrabbit.support import palette
 
 _TITLES = {"either": "either animal", "marked": "marked animal"}
 _SHEET_IMAGES = 4

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
-from duckrabbit import progress
 from duckrabbit.benchmark.inputs import pixels_of
 from duckrabbit.benchmark.suites import load_suite
 from duckrabbit.benchmark.suites.ambivision.layout import MARKS
 from duckrabbit.benchmark.suites.ambivision.names import CLASSES
 from duckrabbit.benchmark.suites.suite import Sample, Suite
-from duckrabbit.errors import UserError
 from duckrabbit.metrics.maps import Floats, as_floats
 from duckrabbit.studies.cues.marks import Pixels
+from duckrabbit.support import progress
+from duckrabbit.support.errors import UserError
 
 _REDDER = 60
 """Of 255: well over what JPEG or resizing does to a colour."""

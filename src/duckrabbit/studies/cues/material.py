@@ -7,15 +7,15 @@ from functools import cache
 
 import numpy as np
 
-from duckrabbit import progress
 from duckrabbit.benchmark.inputs import Resized
 from duckrabbit.benchmark.runner.fitting import folds_of, training_for
 from duckrabbit.benchmark.suites import load_suite
-from duckrabbit.errors import UserError
 from duckrabbit.studies.cues import conditions, folders
 from duckrabbit.studies.cues.cases import AS_TRAINED, UNMARKED, Case, Task
 from duckrabbit.studies.cues.conditions import BASELINE, CONDITIONS
 from duckrabbit.studies.cues.settings import Grid
+from duckrabbit.support import progress
+from duckrabbit.support.errors import UserError
 
 
 @dataclass(frozen=True)

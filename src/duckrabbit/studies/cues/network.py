@@ -9,9 +9,9 @@ from torch import Tensor, nn
 
 from duckrabbit.benchmark.models import backbones
 from duckrabbit.benchmark.models.classifier import preprocessing
-from duckrabbit.errors import UserError
 from duckrabbit.explainers.precision import make_trainable
 from duckrabbit.studies.cues.settings import MODELS
+from duckrabbit.support.errors import UserError
 
 _COORDINATES, _HIDDEN = 4, 256
 

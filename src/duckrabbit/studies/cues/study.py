@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from duckrabbit import progress
 from duckrabbit.studies.cache import Arrays
 from duckrabbit.studies.cues import conditions, explaining, network
 from duckrabbit.studies.cues.cases import AS_TRAINED, UNMARKED, Case, Task
@@ -18,6 +17,7 @@ from duckrabbit.studies.cues.settings import Grid, Recipe
 from duckrabbit.studies.cues.training import ACCURACIES, tested_epochs
 from duckrabbit.studies.cues.trial import trial
 from duckrabbit.studies.run import Run
+from duckrabbit.support import progress
 
 KEYS = ("model", "lr", "condition", "tested", "epoch", "explainer", "measure")
 """With the seed, these name a row of the results. An accuracy's explainer is empty."""

@@ -9,14 +9,14 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from duckrabbit import progress
 from duckrabbit.benchmark.inputs import batch_of
-from duckrabbit.errors import UserError
 from duckrabbit.explainers.precision import autocast
 from duckrabbit.metrics.maps import Floats
 from duckrabbit.studies.cues.cases import Case, Task
 from duckrabbit.studies.cues.network import Learner
 from duckrabbit.studies.cues.settings import Recipe
+from duckrabbit.support import progress
+from duckrabbit.support.errors import UserError
 
 ACCURACIES = ("either", "marked")
 MOST_TESTS = 30

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from duckrabbit.benchmark.models.backbones import download, torchvision_name
 from duckrabbit.benchmark.models.classifier import preprocessing
-from duckrabbit.errors import UserError
+from duckrabbit.support.errors import UserError
 
 PRETRAINED, UNTRAINED, SHUFFLED = WEIGHTS = ("pretrained", "untrained", "shuffled")
 PIXELS = "pixels"

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from duckrabbit.progress import track
 from duckrabbit.studies.cache import Arrays
 from duckrabbit.studies.orientation import decoder, fisher, illusions
 from duckrabbit.studies.orientation.backbone import PIXELS, Backbone, stages
@@ -15,6 +14,7 @@ from duckrabbit.studies.orientation.decoder import SPREADS, Decoding
 from duckrabbit.studies.orientation.fisher import Floats
 from duckrabbit.studies.orientation.illusions import FIGURES, Mapping
 from duckrabbit.studies.run import Run
+from duckrabbit.support.progress import track
 
 MEAN_THRESHOLD = 5
 """Degrees. A network has no noise of its own, so this sets the scale of threshold and bias."""

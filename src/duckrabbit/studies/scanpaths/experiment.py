@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import roc_auc_score
 
-from duckrabbit.progress import bar, track
 from duckrabbit.studies.cache import Arrays
 from duckrabbit.studies.run import Run
 from duckrabbit.studies.scanpaths.attribution import Case, ablate, integrate, parts
@@ -17,6 +16,7 @@ from duckrabbit.studies.scanpaths.data import FOLDS, Indices, Scanpaths, Split, 
 from duckrabbit.studies.scanpaths.network import Network, Training, fit, probabilities
 from duckrabbit.studies.scanpaths.planted import SIGNALS, Planted, plant, shifted
 from duckrabbit.studies.scanpaths.states import project
+from duckrabbit.support.progress import bar, track
 
 LSTM, BOOSTING = "LSTM", "gradient boosting"
 ACCURACY, ABLATION, GRADIENTS = (

@@ -7,9 +7,9 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import CenteredNorm, Normalize
 from matplotlib.figure import Figure
 
-from duckrabbit.palette import colour
 from duckrabbit.studies.drawing import curve, dots, panels, plain
 from duckrabbit.studies.scanpaths.experiment import Portrait
+from duckrabbit.support.palette import colour
 
 
 def trajectories(portrait: Portrait) -> Figure:

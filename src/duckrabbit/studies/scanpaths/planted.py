@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from duckrabbit.errors import UserError, suggestion
 from duckrabbit.studies.scanpaths.data import Mask, Scanpaths
+from duckrabbit.support.errors import UserError, suggestion
 
 SIGNALS = ("position", "timing", "order")
 CLASSES = ("A", "B", "C")

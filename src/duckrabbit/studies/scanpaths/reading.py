@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from duckrabbit.benchmark.suites.files.table import Row, number, read_table, text
-from duckrabbit.errors import UserError
 from duckrabbit.studies.scanpaths.data import TRIAL, Scanpaths
+from duckrabbit.support.errors import UserError
 
 MAX_MEGABYTES = 50
 MAX_LENGTH = 2000

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from duckrabbit.benchmark.suites.ambivision.names import repaired
 from duckrabbit.benchmark.suites.files.validation import check_pair
 from duckrabbit.benchmark.suites.suite import Animal
-from duckrabbit.errors import UserError
+from duckrabbit.support.errors import UserError
 
 BOX_HEADING = re.compile(r"bounding[ _]?box ?[12]?[ \t:_]*([a-z]*)", re.IGNORECASE)
 # Digits that end a word, as in `x1` or `int64`, are no coordinates.

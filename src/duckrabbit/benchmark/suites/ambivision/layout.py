@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from duckrabbit.benchmark.suites.ambivision.labels import BOX_HEADING
 from duckrabbit.benchmark.suites.sources import Source, members, read_text
-from duckrabbit.errors import UserError
+from duckrabbit.support.errors import UserError
 
 CLEAN = "no_direction"
 MARKS = {

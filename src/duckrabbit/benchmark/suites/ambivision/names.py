@@ -3,7 +3,7 @@
 import difflib
 import re
 
-from duckrabbit.errors import UserError
+from duckrabbit.support.errors import UserError
 
 _NAMES = """
     badger bear bee bird bison butterfly cat chameleon cheetah crab crane crocodile deer dog

@@ -9,7 +9,7 @@ from duckrabbit.benchmark.suites.ambivision.names import CLASSES
 from duckrabbit.benchmark.suites.files.suite import FileSuite, ImageFile, Record
 from duckrabbit.benchmark.suites.files.validation import checked_animal, too_broken
 from duckrabbit.benchmark.suites.sources import read_text
-from duckrabbit.errors import UserError, suggestion
+from duckrabbit.support.errors import UserError, suggestion
 
 DATASET = "anonymac12i3/ambivision"
 VERSION = 10

@@ -13,7 +13,7 @@ from duckrabbit.benchmark.suites.files.validation import checked_animal, refusal
 from duckrabbit.benchmark.suites.images import Frame, Turn
 from duckrabbit.benchmark.suites.sources import folder_option
 from duckrabbit.benchmark.suites.suite import Animal
-from duckrabbit.errors import UserError, suggestion
+from duckrabbit.support.errors import UserError, suggestion
 
 _EYE = re.compile(r"(l|r|left|right)?eye(l|r|left|right)?")
 _NOSE = re.compile(r"nose(tip)?")

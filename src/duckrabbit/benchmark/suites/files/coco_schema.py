@@ -11,7 +11,7 @@ from pydantic.dataclasses import dataclass
 
 from duckrabbit.benchmark.suites.files.validation import refusal
 from duckrabbit.benchmark.suites.sources import read_bytes
-from duckrabbit.errors import UserError
+from duckrabbit.support.errors import UserError
 
 MAX_MEGABYTES = 2000
 _SHOWN = 20

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from duckrabbit.benchmark.suites.files.own import ANNOTATIONS, CLASSES, OPTIONAL, REQUIRED
 from duckrabbit.benchmark.suites.suite import Sample
-from duckrabbit.errors import UserError
-from duckrabbit.spreadsheets import guarded
+from duckrabbit.support.errors import UserError
+from duckrabbit.support.spreadsheets import guarded
 
 _IMAGES, _DRAFT = "images", f"{ANNOTATIONS}.part"
 

@@ -8,7 +8,7 @@ from duckrabbit.benchmark.suites.ambivision import layout
 from duckrabbit.benchmark.suites.ambivision import suite as ambivision
 from duckrabbit.benchmark.suites.files import coco, own
 from duckrabbit.benchmark.suites.suite import Suite
-from duckrabbit.errors import UserError
+from duckrabbit.support.errors import UserError
 
 _READERS: dict[str, Callable[..., Suite]] = {".csv": own.load, ".tsv": own.load, ".json": coco.load}
 

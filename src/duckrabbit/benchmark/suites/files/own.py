@@ -13,7 +13,7 @@ from duckrabbit.benchmark.suites.files.table import Row
 from duckrabbit.benchmark.suites.files.validation import check_pair, checked_animal, refusal
 from duckrabbit.benchmark.suites.sources import folder_option, read_text
 from duckrabbit.benchmark.suites.suite import Animal
-from duckrabbit.errors import UserError, suggestion
+from duckrabbit.support.errors import UserError, suggestion
 
 ANNOTATIONS, CLASSES = "annotations.csv", "classes.txt"
 BOX, EYE, GAZE = ("x1", "y1", "x2", "y2"), ("eye_x", "eye_y"), ("gaze_x", "gaze_y")

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import PurePosixPath
 
-from duckrabbit import fingerprints
 from duckrabbit.benchmark.suites import images
 from duckrabbit.benchmark.suites.files.validation import refusal
 from duckrabbit.benchmark.suites.sources import Source
 from duckrabbit.benchmark.suites.suite import Animal, Sample, Samples, Suite
-from duckrabbit.errors import UserError
+from duckrabbit.support import fingerprints
+from duckrabbit.support.errors import UserError
 
 
 @dataclass(frozen=True)

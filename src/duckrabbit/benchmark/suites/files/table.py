@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from duckrabbit.benchmark.suites.sources import read_text
-from duckrabbit.errors import UserError
-from duckrabbit.spreadsheets import FORMULA
+from duckrabbit.support.errors import UserError
+from duckrabbit.support.spreadsheets import FORMULA
 
 MAX_MEGABYTES = 200
 _HEADER_WITHIN = 50

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from duckrabbit.benchmark.suites.images import Frame
 from duckrabbit.benchmark.suites.suite import Animal
-from duckrabbit.errors import UserError
+from duckrabbit.support.errors import UserError
 
 _OVERHANG = 0.01
 """How far a box or an eye may pass the image's edge, as a share of its longer side."""

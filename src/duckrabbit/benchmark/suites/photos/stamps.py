@@ -9,7 +9,7 @@ from pathlib import Path
 from PIL import Image
 
 from duckrabbit.benchmark.suites.figure import Figure, Point
-from duckrabbit.errors import UserError
+from duckrabbit.support.errors import UserError
 
 MANIFEST = Path(__file__).with_name("manifest.csv")
 _INSTALLED = (Path("/usr/share/tuxpaint/stamps"), Path("/usr/local/share/tuxpaint/stamps"))

@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 from pydantic import BeforeValidator, Field
 from torch import Tensor
 
-from duckrabbit.errors import UserError
-from duckrabbit.explainers.ace import findings, survey
-from duckrabbit.explainers.ace.discovery import Discovery
-from duckrabbit.explainers.ace.painting import paint
-from duckrabbit.explainers.ace.reader import Reader, usable_size
 from duckrabbit.explainers.contract import Concept, Explainer, Patch, Training
+from duckrabbit.explainers.methods.ace import findings, survey
+from duckrabbit.explainers.methods.ace.discovery import Discovery
+from duckrabbit.explainers.methods.ace.painting import paint
+from duckrabbit.explainers.methods.ace.reader import Reader, usable_size
+from duckrabbit.support.errors import UserError
 
 _FINISHED = "concepts"
 _NAMED_CLASSES = 40

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from duckrabbit.explainers import layers
-from duckrabbit.explainers.ace import segments
-from duckrabbit.explainers.ace.segments import Depth, Pixels, Segment
 from duckrabbit.explainers.chunks import in_chunks, is_out_of_memory
+from duckrabbit.explainers.methods.ace import segments
+from duckrabbit.explainers.methods.ace.segments import Depth, Pixels, Segment
 
 Vectors = NDArray[np.float32]
 

@@ -8,13 +8,13 @@ import torch
 from pydantic import Field
 from torch import Tensor
 
-from duckrabbit.errors import UserError
 from duckrabbit.explainers import precision
 from duckrabbit.explainers.contract import Concept, Explainer, Training
-from duckrabbit.explainers.pipnet import pairs, prototypes, trainer
-from duckrabbit.explainers.pipnet.network import RELEVANT, Network
-from duckrabbit.explainers.pipnet.schedule import Schedule
-from duckrabbit.explainers.pipnet.trunk import WEIGHTS, Backbone, Trunk
+from duckrabbit.explainers.methods.pipnet import pairs, prototypes, trainer
+from duckrabbit.explainers.methods.pipnet.network import RELEVANT, Network
+from duckrabbit.explainers.methods.pipnet.schedule import Schedule
+from duckrabbit.explainers.methods.pipnet.trunk import WEIGHTS, Backbone, Trunk
+from duckrabbit.support.errors import UserError
 
 _FITTED = "fitted"
 

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from duckrabbit.explainers.pipnet.trunk import Trunk
+from duckrabbit.explainers.methods.pipnet.trunk import Trunk
 
 THRESHOLD = 0.1
 """A prototype whose presence is lower counts as absent, except in training."""

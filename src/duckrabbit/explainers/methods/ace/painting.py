@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from duckrabbit.explainers.ace.findings import Finding
-from duckrabbit.explainers.ace.reader import Vectors
-from duckrabbit.explainers.ace.segments import Depth, Segment
+from duckrabbit.explainers.methods.ace.findings import Finding
+from duckrabbit.explainers.methods.ace.reader import Vectors
+from duckrabbit.explainers.methods.ace.segments import Depth, Segment
 
 
 def paint(

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pydantic
 
-from duckrabbit import fingerprints
-from duckrabbit.benchmark import sidecars
-from duckrabbit.benchmark.record import Record
-from duckrabbit.errors import UserError
-from duckrabbit.storage import write_atomically
+from duckrabbit.records import sidecars
+from duckrabbit.records.record import Record
+from duckrabbit.support import fingerprints
+from duckrabbit.support.errors import UserError
+from duckrabbit.support.storage import write_atomically
 
 _LARGEST_FILE = 1 << 16
 

@@ -3,11 +3,11 @@
 import torch
 from torch import Tensor
 
-from duckrabbit import progress
 from duckrabbit.explainers.contract import Concept, Patch
-from duckrabbit.explainers.pipnet.network import RELEVANT, THRESHOLD, Head
-from duckrabbit.explainers.pipnet.pairs import Pairs, chunks
-from duckrabbit.explainers.pipnet.trunk import SIDE
+from duckrabbit.explainers.methods.pipnet.network import RELEVANT, THRESHOLD, Head
+from duckrabbit.explainers.methods.pipnet.pairs import Pairs, chunks
+from duckrabbit.explainers.methods.pipnet.trunk import SIDE
+from duckrabbit.support import progress
 
 _TOP = 10
 _PATCH = 32

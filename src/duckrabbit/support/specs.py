@@ -9,7 +9,7 @@ from typing import Any
 
 import pydantic
 
-from duckrabbit.errors import UserError, suggestion
+from duckrabbit.support.errors import UserError, suggestion
 
 
 def parse(spec: str) -> tuple[str, dict[str, str]]:

@@ -4,13 +4,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from duckrabbit import progress
 from duckrabbit.explainers import precision
-from duckrabbit.explainers.pipnet import losses
-from duckrabbit.explainers.pipnet.network import Network, presence_of
-from duckrabbit.explainers.pipnet.pairs import Pairs, chunks
-from duckrabbit.explainers.pipnet.schedule import Schedule, Step
+from duckrabbit.explainers.methods.pipnet import losses
+from duckrabbit.explainers.methods.pipnet.network import Network, presence_of
+from duckrabbit.explainers.methods.pipnet.pairs import Pairs, chunks
+from duckrabbit.explainers.methods.pipnet.schedule import Schedule, Step
 from duckrabbit.explainers.store import Store
+from duckrabbit.support import progress
 
 CHECKPOINT = "checkpoint"
 _SAVE_EVERY = 200

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from duckrabbit.explainers.ace import segments
-from duckrabbit.explainers.ace.clusters import Clusters
-from duckrabbit.explainers.ace.segments import Segment
+from duckrabbit.explainers.methods.ace import segments
+from duckrabbit.explainers.methods.ace.clusters import Clusters
+from duckrabbit.explainers.methods.ace.segments import Segment
 
 
 class Counts(NamedTuple):

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from duckrabbit import progress
-from duckrabbit.explainers.ace import significance, tcav
-from duckrabbit.explainers.ace.clusters import cluster, is_kept
-from duckrabbit.explainers.ace.findings import Candidate, Counts, Finding
-from duckrabbit.explainers.ace.survey import Seen
+from duckrabbit.explainers.methods.ace import significance, tcav
+from duckrabbit.explainers.methods.ace.clusters import cluster, is_kept
+from duckrabbit.explainers.methods.ace.findings import Candidate, Counts, Finding
+from duckrabbit.explainers.methods.ace.survey import Seen
+from duckrabbit.support import progress
 
 _CONCEPT_SEGMENTS = 40
 _REPORTED_PATCHES = 10

@@ -7,8 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from duckrabbit.errors import UserError
 from duckrabbit.explainers.precision import make_trainable
+from duckrabbit.support.errors import UserError
 
 SIDE = 224
 Backbone = Literal["resnet18", "convnext_tiny"]

@@ -1,5 +1,5 @@
 """PIP-Net (Nauta et al., 2023). docs/pipnet.md lists each departure from the paper."""
 
-from duckrabbit.explainers.pipnet.explainer import PIPNet
+from duckrabbit.explainers.methods.pipnet.explainer import PIPNet
 
 __all__ = ["PIPNet"]

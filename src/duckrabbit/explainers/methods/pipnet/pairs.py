@@ -8,11 +8,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from duckrabbit import progress
 from duckrabbit.explainers import precision
 from duckrabbit.explainers.contract import Training
-from duckrabbit.explainers.pipnet import views
-from duckrabbit.explainers.pipnet.trunk import Trunk, resized
+from duckrabbit.explainers.methods.pipnet import views
+from duckrabbit.explainers.methods.pipnet.trunk import Trunk, resized
+from duckrabbit.support import progress
 
 _SHARD = 250
 _VIEW_STREAM = 0

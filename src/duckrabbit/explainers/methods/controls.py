@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from scipy import ndimage
 from torch import Tensor
 
-from duckrabbit.errors import UserError
 from duckrabbit.explainers.contract import Explainer
+from duckrabbit.support.errors import UserError
 
 
 class Random(Explainer):

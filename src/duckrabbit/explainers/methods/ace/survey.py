@@ -10,11 +10,11 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from duckrabbit import progress
-from duckrabbit.explainers.ace import segments
-from duckrabbit.explainers.ace.reader import Reader, Vectors
-from duckrabbit.explainers.ace.segments import Segment
 from duckrabbit.explainers.contract import Training
+from duckrabbit.explainers.methods.ace import segments
+from duckrabbit.explainers.methods.ace.reader import Reader, Vectors
+from duckrabbit.explainers.methods.ace.segments import Segment
+from duckrabbit.support import progress
 
 _BLOCK = 32
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 
-from duckrabbit.explainers.ace.reader import Vectors
+from duckrabbit.explainers.methods.ace.reader import Vectors
 
 OUTSIDE = -1
 _REACH_QUANTILE = 0.9

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import stats
 
-from duckrabbit.explainers.ace.reader import Vectors
+from duckrabbit.explainers.methods.ace.reader import Vectors
 
 
 def presence(shown: NDArray[np.bool_], labelled: NDArray[np.bool_]) -> float:

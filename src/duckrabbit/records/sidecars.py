@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from duckrabbit import metrics
-from duckrabbit.errors import UserError
+from duckrabbit.support.errors import UserError
 
 Maps = dict[str, NDArray[Any]]
 """A pair of maps for each image id, in the order of the animals."""

@@ -6,8 +6,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from duckrabbit import fingerprints
-from duckrabbit.errors import UserError, suggestion
+from duckrabbit.support import fingerprints
+from duckrabbit.support.errors import UserError, suggestion
 
 _LIBRARIES = ("captum", "duckrabbit", "lime", "open_clip", "pytorch_grad_cam", "quantus", "timm")
 _searched: set[Path] = set()

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.linear_model import SGDClassifier
 
-from duckrabbit.explainers.ace.reader import Vectors
+from duckrabbit.explainers.methods.ace.reader import Vectors
 
 
 def cav(concept: Vectors, pool: Vectors, rng: np.random.Generator) -> Vectors:

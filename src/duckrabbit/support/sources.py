@@ -12,10 +12,10 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 from types import ModuleType
 
-from duckrabbit import fingerprints
-from duckrabbit.errors import UserError
+from duckrabbit.support import fingerprints
+from duckrabbit.support.errors import UserError
 
-_PACKAGE = Path(__file__).resolve().parent
+_PACKAGE = Path(__file__).resolve().parents[1]
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ def watch() -> Iterator[set[Path]]:
 @cache
 def own_fingerprint() -> str:
     """Of our code that decides scores, which an editable install changes without a new version."""
-    parts = ("*.py", "benchmark/**/*.py", "explainers/**/*.py", "metrics/**/*.py")
+    parts = ("*.py", "support/*.py", "benchmark/**/*.py", "explainers/**/*.py", "metrics/**/*.py")
     files = sorted(file for part in parts for file in _PACKAGE.glob(part))
     return fingerprints.of([fingerprints.of_path(file) for file in files])
 

@@ -7,7 +7,7 @@ import pydantic
 from pydantic import FiniteFloat, JsonValue
 
 from duckrabbit import metrics
-from duckrabbit.errors import UserError
+from duckrabbit.support.errors import UserError
 
 FORMAT = 2
 _LARGEST_FILE = 256 << 20
