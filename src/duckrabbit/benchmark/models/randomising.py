@@ -11,6 +11,10 @@ from torch.overrides import TorchFunctionMode
 from duckrabbit.support.errors import UserError
 
 
+class NothingToRandomiseError(UserError):
+    """The model uses no matrix of weights."""
+
+
 @torch.no_grad()
 def randomise_last_layer(model: nn.Module, image: Tensor) -> Callable[[], object]:
     """Shuffle, in place, the last matrix of weights that the model uses. Returns how to undo it.
@@ -22,7 +26,7 @@ def randomise_last_layer(model: nn.Module, image: Tensor) -> Callable[[], object
         model(image)
     weights = next(filter(_is_layer, reversed(watch.used)), None)
     if weights is None:
-        raise UserError("The model has no layer of weights to randomise.")
+        raise NothingToRandomiseError("The model has no layer of weights to randomise.")
     order = torch.randperm(weights.numel(), generator=torch.Generator().manual_seed(0))
     original = weights.clone()
     weights.copy_(original.flatten()[order.to(weights.device)].view(weights.shape))
