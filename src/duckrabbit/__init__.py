@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from duckrabbit.explainers.adapters.grad_cam import from_grad_cam
     from duckrabbit.explainers.adapters.quantus import from_quantus
     from duckrabbit.explainers.contract import Concept, Explainer, Patch, Training
+    from duckrabbit.explainers.contrast import contrastive
     from duckrabbit.explainers.registry import get_explainer
     from duckrabbit.submitting.checks import check
     from duckrabbit.support.errors import PluginError, UserError
@@ -26,6 +27,7 @@ __all__ = [
     "Training",
     "UserError",
     "check",
+    "contrastive",
     "evaluate",
     "from_captum",
     "from_grad_cam",
@@ -46,6 +48,7 @@ _HOMES = {
     "explainers.adapters.grad_cam": ("from_grad_cam",),
     "explainers.adapters.quantus": ("from_quantus",),
     "explainers.contract": ("Concept", "Explainer", "Patch", "Training"),
+    "explainers.contrast": ("contrastive",),
     "explainers.registry": ("get_explainer",),
     "submitting.checks": ("check",),
 }

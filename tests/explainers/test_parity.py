@@ -1,5 +1,8 @@
 """Each built-in method against its library's own documented call."""
 
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import timm
@@ -36,6 +39,31 @@ def test_gradcam(reference, case):
         for column in (0, 1):
             theirs = cam(normalise(images), [ClassifierOutputTarget(t) for t in targets[:, column]])
             np.testing.assert_allclose(ours[:, column], theirs, atol=1e-4)
+
+
+@pytest.mark.parametrize("architecture", ["reference", "test_vit"])
+def test_gradcam_equals_the_library_to_the_last_bit(architecture, reference, drawn, case):
+    from pytorch_grad_cam import GradCAM
+
+    (images, targets), model = case, reference
+    if architecture != "reference":
+        torch.manual_seed(0)
+        network = timm.create_model(architecture, num_classes=12, img_size=224)
+        model = duckrabbit.load_model(network, drawn, classes=drawn.classes, input_size=224)
+    ours = duckrabbit.get_explainer("gradcam")(model, images, targets)
+    assert ours.std() > 0
+    assert torch.equal(ours, duckrabbit.from_grad_cam(GradCAM)(model, images, targets))
+
+
+def test_a_method_imports_no_library_but_its_own():
+    code = """
+import sys, duckrabbit
+for name in ("gradcam", "gradcam-contrast", "occlusion-contrast"):
+    duckrabbit.get_explainer(name)
+    print(*sorted({"captum", "pytorch_grad_cam", "sklearn"} & set(sys.modules)), end=";")
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert done.stdout == ";;captum;"
 
 
 def test_integrated_gradients(reference, case):

@@ -32,6 +32,7 @@ def listing() -> None:
         },
         "Explainers": ours("built-in")
         | ours("adapted")
+        | ours("contrastive")
         | {"file.py:name": "Your own function or Explainer", "maps.npz": "Maps made elsewhere"},
         "Installed plugins": {name: theirs(name) for name in installed.entry_points()},
         "Controls": ours("control"),

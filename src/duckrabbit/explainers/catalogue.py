@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 
 class Entry(NamedTuple):
-    kind: Literal["built-in", "adapted", "control"]
+    kind: Literal["built-in", "adapted", "contrastive", "control"]
     place: str
     description: str
     citation: str = ""
@@ -14,13 +14,18 @@ class Entry(NamedTuple):
         return f"{__package__}.methods.{self.place}"
 
 
+_GRADCAM = (
+    "Selvaraju et al. Grad-CAM: Visual Explanations from Deep Networks via Gradient-based "
+    "Localization. ICCV 2017."
+)
+_OCCLUSION = "Zeiler and Fergus. Visualizing and Understanding Convolutional Networks. ECCV 2014."
+
 REGISTRY = {
     "gradcam": Entry(
         "built-in",
         "gradcam:GradCAM",
-        "Grad-CAM (pytorch-grad-cam)",
-        "Selvaraju et al. Grad-CAM: Visual Explanations from Deep Networks via Gradient-based "
-        "Localization. ICCV 2017.",
+        "Grad-CAM, with pytorch-grad-cam's maps",
+        _GRADCAM,
     ),
     "integrated-gradients": Entry(
         "built-in",
@@ -50,56 +55,68 @@ REGISTRY = {
     ),
     "gradcam-plus-plus": Entry(
         "adapted",
-        "adapted:gradcam_plus_plus",
+        "adapted.grad_cam:gradcam_plus_plus",
         "Grad-CAM++ (pytorch-grad-cam)",
         "Chattopadhay et al. Grad-CAM++: Generalized Gradient-Based Visual Explanations for Deep "
         "Convolutional Networks. WACV 2018.",
     ),
     "layercam": Entry(
         "adapted",
-        "adapted:layercam",
+        "adapted.grad_cam:layercam",
         "LayerCAM at the last spatial layer (pytorch-grad-cam)",
         "Jiang et al. LayerCAM: Exploring Hierarchical Class Activation Maps for Localization. "
         "IEEE Transactions on Image Processing, 2021.",
     ),
     "finer-cam": Entry(
         "adapted",
-        "adapted:finer_cam",
+        "adapted.grad_cam:finer_cam",
         "Finer-CAM, against the three nearest classes (pytorch-grad-cam)",
         "Zhang et al. Finer-CAM: Spotting the Difference Reveals Finer Details for Visual "
         "Explanation. CVPR 2025.",
     ),
     "saliency": Entry(
         "adapted",
-        "adapted:saliency",
+        "adapted.captum:saliency",
         "The gradient's magnitude (Captum)",
         "Simonyan, Vedaldi and Zisserman. Deep Inside Convolutional Networks: Visualising Image "
         "Classification Models and Saliency Maps. ICLR workshop, 2014.",
     ),
     "smoothgrad": Entry(
         "adapted",
-        "adapted:smoothgrad",
+        "adapted.captum:smoothgrad",
         "SmoothGrad: saliency averaged over noisy copies (Captum)",
         "Smilkov et al. SmoothGrad: Removing Noise by Adding Noise. arXiv 1706.03825, 2017.",
     ),
     "gradient-shap": Entry(
         "adapted",
-        "adapted:gradient_shap",
+        "adapted.captum:gradient_shap",
         "GradientSHAP from the mean colour (Captum)",
         "Lundberg and Lee. A Unified Approach to Interpreting Model Predictions. NeurIPS 2017.",
     ),
     "guided-backprop": Entry(
         "adapted",
-        "adapted:guided_backprop",
+        "adapted.captum:guided_backprop",
         "Guided Backpropagation, signed (Captum)",
         "Springenberg et al. Striving for Simplicity: The All Convolutional Net. ICLR workshop, "
         "2015.",
     ),
     "occlusion": Entry(
         "adapted",
-        "adapted:occlusion",
+        "adapted.captum:occlusion",
         "Occlusion by a window a quarter of the side (Captum)",
-        "Zeiler and Fergus. Visualizing and Understanding Convolutional Networks. ECCV 2014.",
+        _OCCLUSION,
+    ),
+    "gradcam-contrast": Entry(
+        "contrastive",
+        "contrasted.gradcam:gradcam_contrast",
+        "Grad-CAM, minus its map for the strongest other class",
+        _GRADCAM,
+    ),
+    "occlusion-contrast": Entry(
+        "contrastive",
+        "contrasted.occlusion:occlusion_contrast",
+        "Occlusion, minus its map for the strongest other class",
+        _OCCLUSION,
     ),
     "random": Entry("control", "controls:Random", "Noise"),
     "center": Entry("control", "controls:Center", "A bump in the middle"),

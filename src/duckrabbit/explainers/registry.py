@@ -51,6 +51,7 @@ def get_explainer(
     """
     from duckrabbit.explainers.adapters.adapter import Adapter
     from duckrabbit.explainers.contract import Explainer
+    from duckrabbit.explainers.contrast import Contrastive
     from duckrabbit.explainers.function import wrap
     from duckrabbit.explainers.saved import SavedMaps
 
@@ -70,6 +71,9 @@ def get_explainer(
     explainer: Explainer
     if isinstance(plugin, Adapter):
         explainer, name = plugin.with_options(options), name or plugin.method_name
+    elif isinstance(plugin, Contrastive):
+        explainer = wrapper = plugin.with_options(options, preview)
+        name = name or wrapper.method_name
     elif isinstance(plugin, Explainer):
         if options:
             raise UserError("An Explainer that is already built takes no options. Name its class.")

@@ -11,7 +11,6 @@ from torch import Tensor
 
 from duckrabbit.explainers import layers
 from duckrabbit.explainers.adapters.adapter import Adapter, parameters_of
-from duckrabbit.explainers.methods.gradcam import from_one_pass
 from duckrabbit.support.errors import UserError
 
 # These need only the layer's output and its gradient.
@@ -62,7 +61,22 @@ class _Cam(Adapter):
 
 
 class _OnePass(_Cam):
+    """The library's class makes the maps. Its passes through the model are replaced: it would run
+    both ways through every layer once for each class.
+    """
+
     def explain_many(self, model: Any, images: Tensor, targets: Tensor) -> NDArray[np.float32]:
         if self.keywords:
             return np.stack([self.explain(model, images, column) for column in targets.T], axis=1)
-        return from_one_pass(self.method, model, images, targets)
+        layer = layers.need(model, "spatial_layer")
+        output, slopes = layers.gradients(model, layer, images, targets)
+        cam = self.method(model, [layer])
+        recorder = cam.activations_and_grads
+        recorder.release()
+        recorder.activations = [model.reshape(output).cpu()]
+        maps = []
+        for slope in slopes:
+            recorder.gradients = [model.reshape(slope)]
+            maps.append(cam.aggregate_multi_layers(cam.compute_cam_per_layer(images, None, False)))
+        recorder.activations = recorder.gradients = []  # Its finaliser cannot handle views.
+        return np.stack(maps, axis=1)
