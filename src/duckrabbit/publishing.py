@@ -6,10 +6,14 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from duckrabbit.leaderboard import reading
 from duckrabbit.leaderboard.board import Board
 from duckrabbit.leaderboard.tables import data, latex, markdown, terminal
+from duckrabbit.records import sidecars
 from duckrabbit.records.record import Record
+from duckrabbit.support import outputs
 from duckrabbit.support.errors import UserError
+from duckrabbit.support.outputs import Guard
 from duckrabbit.support.storage import write_atomically
 
 if TYPE_CHECKING:
@@ -23,40 +27,53 @@ _RENDERERS = {
     "csv": data.render_csv,
     "json": data.render_json,
 }
+_COMMENTS = {"table": (b"", b""), "markdown": (b"\n<!-- ", b" -->"), "latex": (b"% ", b"")}
+"""How a file's seal opens and closes. CSV and JSON have no comments."""
 
 
 def render(boards: Sequence[Board], form: str) -> str:
     return _RENDERERS[form](boards)
 
 
-def write_tables(boards: Sequence[Board], form: str, out: Path, sources: Sequence[Path]) -> None:
+def write_tables(
+    boards: Sequence[Board], form: str, out: Path, sources: Sequence[Path], force: bool = False
+) -> None:
     """A Markdown file that has our two markers keeps all that lies outside them."""
-    if out.is_dir():
-        raise UserError(f"{out} is a folder. Name a file for the table.")
-    if out.suffix == ".json" and (
-        any(out.resolve().is_relative_to(source.resolve()) for source in sources) or _is_result(out)
-    ):
+    inside = any(out.resolve().is_relative_to(source.resolve()) for source in sources)
+    if out.suffix == ".json" and (inside or _is_result(out)):
         raise UserError(f"{out} is a result, or would be taken for one. Name a file elsewhere.")
     text = render(boards, form)
-    if form == "markdown" and out.is_file():
-        # Bytes that are not UTF-8, and line endings, pass through as they are.
-        document = out.read_bytes().decode(errors="surrogateescape")
-        if filled := markdown.inserted(document, text):
-            text = filled
-        elif document.strip() and not markdown.is_only_tables(document):
-            raise UserError(
-                f"{out} holds text that would be lost. Put {markdown.START} and {markdown.END} "
-                "where the tables go, or name another file."
-            )
+    # Bytes that are not UTF-8, and line endings, pass through as they are.
+    document = out.read_bytes().decode(errors="surrogateescape") if out.is_file() else ""
+    filled = markdown.inserted(document, text) if form == "markdown" else None
+    guard = Guard(_read_from(sources), force)
+    try:
+        guard.check(out, lambda _: filled is not None or _is_table(document))
+    except UserError as error:
+        hint = f" Or put {markdown.START} and {markdown.END} where the tables go."
+        helps = form == "markdown" and document and not guard.reads(out)
+        raise UserError(f"{error}{hint if helps else ''}") from None
     # Excel needs the byte-order mark to read UTF-8.
-    write_atomically(out, text.encode("utf-8-sig" if form == "csv" else "utf-8", "surrogateescape"))
+    content = (filled or text).encode("utf-8-sig" if form == "csv" else "utf-8", "surrogateescape")
+    if filled is None and form in _COMMENTS:
+        content = outputs.commented(content, *_COMMENTS[form])
+    with outputs.writing(out):
+        write_atomically(out, content)
 
 
-def write_site(boards: Sequence[Board], out: Path, pictured: Sequence[str]) -> list[str]:
+def write_site(
+    boards: Sequence[Board],
+    out: Path,
+    pictured: Sequence[str],
+    sources: Sequence[Path] = (),
+    force: bool = False,
+) -> list[str]:
     """Only `drawn` is pictured unasked: other images may be private, or under another licence."""
     from duckrabbit.benchmark.suites import generated, load_suite
     from duckrabbit.leaderboard.site import build
 
+    inputs = _read_from(sources)
+    build.check_folder(out, Guard(inputs, force))
     shown = {board.first.record.suite.fingerprint for board in boards}
     own = [spec for spec in map(generated.spec_of, shown) if spec and spec.startswith("drawn,")]
     suites = {suite.fingerprint: suite for suite in map(load_suite, own)}
@@ -65,7 +82,24 @@ def write_site(boards: Sequence[Board], out: Path, pictured: Sequence[str]) -> l
             raise UserError(f"None of these results is for {spec} as it is now.")
         suites[suite.fingerprint] = suite
     scenes = {fingerprint: partial(_scene, suite) for fingerprint, suite in suites.items()}
-    return build.write_site(boards, out, scenes)
+    inputs += [file for suite in suites.values() for file in suite.files]
+    return build.write_site(boards, out, scenes, Guard(inputs, force))
+
+
+def _read_from(sources: Sequence[Path]) -> list[Path]:
+    """The results, and their sidecars."""
+    results = [path for source in sources for path in reading.files_under(source)]
+    endings = sidecars.MAPS, sidecars.THUMBNAILS, sidecars.GALLERY, sidecars.VERIFIED
+    return results + [path.with_suffix(ending) for path in results for ending in endings]
+
+
+def _is_table(document: str) -> bool:
+    """Is this a file of our tables and nothing else? Without a seal, only its shape can tell."""
+    if sealed := outputs.Sealed.find(document.encode(errors="surrogateescape")):
+        return sealed.intact
+    text = document.removeprefix("\ufeff").replace("\r\n", "\n")
+    shapes = (data, latex, markdown, terminal)
+    return not text.strip() or any(shape.is_only_tables(text) for shape in shapes)
 
 
 def _scene(suite: "Suite", name: str) -> "Scene":

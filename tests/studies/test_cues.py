@@ -126,7 +126,7 @@ def study(suite, out, options):
 def test_the_command_writes_a_report_and_resumes(squares, tmp_path, monkeypatch):
     part = "--full --model resnet18 --lr 1e-3 --epochs 2 --side 64 --limit 1 -e gradcam"
     # Rendering is the frame's to test, and would take most of this test's time.
-    monkeypatch.setattr("duckrabbit.studies.report.save_figure", lambda _, path: path.touch())
+    monkeypatch.setattr("duckrabbit.studies.report.encoded", lambda *_: b"")
     first = study(squares, tmp_path, f"{part} --seeds 1 --condition coordinates")
     assert "1 computed, 0 reused" in first
     conditions = "--condition eye --condition none --condition coordinates"

@@ -28,6 +28,9 @@ def data(
         int | None,
         typer.Option(min=0, help="Export this many training images.", show_default="all"),
     ] = None,
+    force: Annotated[
+        bool, typer.Option("--force", help="Let --sheet replace a file that is not duckrabbit's.")
+    ] = False,
 ) -> None:
     """Check a suite and say what it holds; draw a contact sheet; export it as CSV and PNGs."""
     from duckrabbit.benchmark.suites import load_suite
@@ -35,6 +38,7 @@ def data(
     from duckrabbit.benchmark.suites.subset import spread
     from duckrabbit.benchmark.suites.survey import describe, survey
     from duckrabbit.support.errors import UserError
+    from duckrabbit.support.outputs import Guard
     from duckrabbit.support.progress import track
 
     if positional and suite:
@@ -44,6 +48,11 @@ def data(
     if export:
         exporting.check_unused(export)
     loaded = load_suite(positional or suite or "drawn")
+    guard = Guard(loaded.files, force)
+    if sheet:
+        from duckrabbit.benchmark.pictures.saving import check_picture
+
+        check_picture(sheet, guard)
     samples = loaded.take(spread(loaded.levels, limit))
     typer.echo(describe(loaded, survey(track(samples, "Checking"))))
     if export:
@@ -58,6 +67,7 @@ def data(
     if sheet:
         from duckrabbit.benchmark.pictures.sheet import write_sheet
 
+        check_picture(sheet, guard)  # The export may have taken its name.
         shown = loaded.take(spread(loaded.levels, limit or _SHEET_IMAGES))
         write_sheet(shown, sheet)
         typer.echo(f"Drew {len(shown)} of {len(loaded)} test images in {sheet}")

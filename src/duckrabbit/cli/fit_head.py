@@ -1,5 +1,7 @@
 """`duckrabbit fit-head`: how the reference models' heads are made."""
 
+import glob
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -15,13 +17,39 @@ def fit_head(
     backbone: Annotated[str, typer.Option(help="A timm name.")] = "resnet18.tv_in1k",
     images: Annotated[int, typer.Option(min=1, help="How many training images to use.")] = 6000,
     device: options.Device = None,
+    force: Annotated[
+        bool,
+        typer.Option("--force", help="Replace a file that is no head, or a head of more images."),
+    ] = False,
 ) -> None:
     """Fit a linear head on a frozen backbone. The defaults refit a reference head."""
     if out.suffix != ".safetensors":
         raise UserError(f"--out must end in .safetensors, so that --model knows it: {out}")
+    from huggingface_hub.constants import HF_HUB_CACHE
+
     from duckrabbit.benchmark.devices import choose_device
     from duckrabbit.benchmark.models.reference import refit
     from duckrabbit.benchmark.suites import load_suite
+    from duckrabbit.support import outputs
 
-    refit(load_suite(suite), out, backbone, images, choose_device(device))
+    loaded = load_suite(suite)
+    family = backbone.removeprefix("timm/")
+    weights = Path(HF_HUB_CACHE).glob(f"models--timm--{glob.escape(family)}*/snapshots/*/*")
+    earlier = _fitted_on(out)
+    outputs.Guard([*loaded.files, *weights], force).check(out, lambda _: earlier > 0)
+    if not force and 0 < (count := len(loaded.training(images) or ())) < earlier:
+        raise UserError(
+            f"{out} was fitted on {earlier} images, and this head would have {count}. "
+            "Write elsewhere, or add --force to replace it."
+        )
+    refit(loaded, out, backbone, images, choose_device(device))
     typer.echo(f"Wrote {out}. Use it with --model {out}")
+
+
+def _fitted_on(path: Path) -> int:
+    """How many images the head in this file was fitted on; 0 if it is none."""
+    from duckrabbit.benchmark.models.reference import described
+
+    with suppress(UserError):
+        return int(described(path)["images"]) if path.is_file() else 0
+    return 0

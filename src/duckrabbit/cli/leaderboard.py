@@ -48,6 +48,9 @@ def leaderboard(
         list[str] | None,
         typer.Option(help="Also put this suite's images on the site. May be repeated."),
     ] = None,
+    force: Annotated[
+        bool, typer.Option("--force", help="Replace files that duckrabbit did not write.")
+    ] = False,
 ) -> None:
     """Rank results: one table for each suite and model, or a static site."""
     from duckrabbit import publishing
@@ -59,6 +62,7 @@ def leaderboard(
         raise UserError(f"The ending of {out} names no format. Add --format.")
     if pictures and form is not Format.HTML:
         raise UserError("--pictures is for the site. Add --format html.")
+    out = out or (Path("site") if form is Format.HTML else None)
     results, faults = reading.read_folders(folders)
     boards = board.boards(results)
     faults += [fault for each in boards for fault in each.faults]
@@ -66,12 +70,11 @@ def leaderboard(
     if not boards:
         where = ", ".join(map(str, folders))
         faults = faults or [f"There are no results in {where}. Make some with `duckrabbit run`."]
-    elif form is Format.HTML:
-        out = out or Path("site")
-        faults += publishing.write_site(boards, out, pictures or [])
+    elif out and form is Format.HTML:
+        faults += publishing.write_site(boards, out, pictures or [], folders, force)
         typer.echo(f"Wrote {out / 'index.html'}")
     elif out:
-        publishing.write_tables(boards, form, out, folders)
+        publishing.write_tables(boards, form, out, folders, force)
         typer.echo(f"Wrote {out}")
     elif form is Format.TABLE:
         print_boards(boards)

@@ -11,11 +11,11 @@ from matplotlib.figure import Figure
 
 import duckrabbit
 from duckrabbit.benchmark.devices import describe
-from duckrabbit.benchmark.pictures.saving import save_figure
+from duckrabbit.benchmark.pictures.saving import encoded
 from duckrabbit.studies.cache import library_versions
+from duckrabbit.studies.folder import PAGE, report_folder
 from duckrabbit.studies.run import Run
 from duckrabbit.support.spreadsheets import guarded
-from duckrabbit.support.storage import write_atomically
 
 
 @dataclass(frozen=True)
@@ -46,17 +46,17 @@ class Report:
 
 
 def write_report(report: Report, run: Run) -> Path:
-    """Write every file into the run's folder, and return the page."""
+    """Write all of the files or none, and return the page."""
+    files = {}
     for name, table in report.tables.items():
         safe = table.map(_inert).rename(columns=_inert)
         content = safe.to_csv(index=False, float_format="%.8g", lineterminator="\n")
-        write_atomically(run.out / f"{name}.csv", content.encode())
+        files[f"{name}.csv"] = content.encode()
     images = {}
     for picture in (each for section in report.sections for each in section.pictures):
-        png = run.out / f"{picture.name}.png"
-        save_figure(picture.figure, png)
-        save_figure(picture.figure, png.with_suffix(".pdf"))
-        images[picture.name] = base64.b64encode(png.read_bytes()).decode()
+        for kind in ("png", "pdf"):
+            files[f"{picture.name}.{kind}"] = encoded(picture.figure, kind)
+        images[picture.name] = base64.b64encode(files[f"{picture.name}.png"]).decode()
     versions = {"duckrabbit": duckrabbit.__version__} | library_versions()
     settings = {
         "setting": "full" if run.full else "quick",
@@ -74,8 +74,9 @@ def write_report(report: Report, run: Run) -> Path:
     page = templates.get_template("report.html").render(
         report=report, images=images, settings=settings, seeds=len(run.seeds)
     )
-    write_atomically(path := run.out / "report.html", page.encode())
-    return path
+    folder = report_folder(run.out, run.size)
+    folder.write(files | {PAGE: page.encode()}, run.guard, run.size)
+    return folder.path / PAGE
 
 
 def _inert(cell: object) -> object:

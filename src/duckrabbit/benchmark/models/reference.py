@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 import safetensors
 import safetensors.torch
@@ -17,13 +18,18 @@ from duckrabbit.support.storage import write_atomically
 HEADS = Path(__file__).with_name("heads")
 
 
-def load(path: Path) -> Classifier:
-    """A head file, on the backbone that it was fitted on."""
+def described(path: Path) -> Any:
+    """What `refit` wrote into a head file about it."""
     try:
         with safetensors.safe_open(path, "pt") as file:
-            about = json.loads(file.metadata()["duckrabbit"])
+            return json.loads(file.metadata()["duckrabbit"])
     except (OSError, safetensors.SafetensorError, KeyError, TypeError) as error:
         raise UserError(f"{path} is not a head that `duckrabbit fit-head` wrote: {error}") from None
+
+
+def load(path: Path) -> Classifier:
+    """A head file, on the backbone that it was fitted on."""
+    about = described(path)
     head = safetensors.torch.load_file(path)
     extractor = backbones.extractor(about["backbone"])
     model = backbones.with_head(extractor, head, about["classes"], path.stem)

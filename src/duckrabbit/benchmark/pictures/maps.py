@@ -33,8 +33,8 @@ class Explained:
         return cls(sample.image, (sample.animals[0].label, sample.animals[1].label), maps, sample)
 
 
-def write_maps(images: Sequence[Explained], path: Path) -> None:
-    """Two rows an image, one for each class, and a column a method."""
+def write_maps(images: Sequence[Explained], path: Path, size: int = 0) -> None:
+    """Two rows an image, one for each class, and a column a method. `size` is the run's."""
     methods = list(dict.fromkeys(name for image in images for name in image.maps))
     width, height = (2 + len(methods)) * _INCHES + 0.3, len(images) * (2 * _INCHES + 0.4)
     figure = Figure((width, height), dpi=_DPI)
@@ -69,7 +69,7 @@ def write_maps(images: Sequence[Explained], path: Path) -> None:
                 if column == 0:
                     question = f"why {shown.labels[row][:18]}?"
                     axes.set_ylabel(question, fontsize=10, parse_math=False)
-    save_figure(figure, path)
+    save_figure(figure, path, size)
 
 
 def _heat(axes: Axes, values: NDArray[Any], extent: tuple[int, int, int, int]) -> None:

@@ -30,6 +30,9 @@ def load_suite(spec: str | os.PathLike[str] | Suite = "drawn", **options: Any) -
     else:
         raise UserError(f"{name!r} is neither a suite nor a path. {suggestion(name, SUITES)}")
     suite: Suite = load(**specs.typed_options(load, written | options, f"Suite {name}"))
+    # A reader is bound to the annotation file, which a folder's name does not tell.
+    named = [each for each in getattr(load, "args", ()) if isinstance(each, Path)]
+    suite.files = [*named, *suite.files]
     return suite
 
 

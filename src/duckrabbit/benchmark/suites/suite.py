@@ -4,6 +4,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple, overload
 
 import numpy as np
@@ -76,6 +77,8 @@ class Suite(Samples):
     """Each test sample's id and level, known without loading its image."""
     digests: Sequence[str] | None = None
     """Where two test samples may be one picture: a hash of each."""
+    files: Sequence[Path] = ()
+    """The user's files that it is read from, which no output may replace."""
     reference_model: str = "clip"
     skipped: Sequence[str] = ()
     """Broken records that were left out, each named with its reason."""

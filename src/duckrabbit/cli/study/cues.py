@@ -71,11 +71,25 @@ def cues(
     )
     grid = _with(grid, models=model, rates=lr, conditions=condition, images=images, recipe=recipe)
 
+    from duckrabbit.benchmark.suites import load_suite
+    from duckrabbit.studies.cues.conditions import CONDITIONS
     from duckrabbit.studies.cues.report import report
     from duckrabbit.studies.cues.study import run_grid
-    from duckrabbit.studies.run import Run
+    from duckrabbit.studies.run import Plan, Run
 
-    run = Run.of(out, seeds, full, device, force)
+    size = {
+        "models": len(grid.models),
+        "rates": len(grid.rates),
+        "conditions": len(grid.conditions or CONDITIONS),
+        "explainers": len(recipe.explainers),
+        "images": grid.images,
+        "epochs": recipe.epochs,
+        "limit": recipe.limit,
+    }
+    curves = [f"{name}-lr{rate:g}" for name in ("accuracy", "gains") for rate in grid.rates]
+    tables, pictures = ("results", "summary", "differences"), ("marks", "maps", *curves)
+    plan = Plan(tables, pictures, load_suite(suite).files, size)
+    run = Run.of(out, seeds, full, device, force, plan)
     shared.finish(report(run_grid(run, suite, grid, draw_marks), run), run)
 
 

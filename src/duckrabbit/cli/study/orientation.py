@@ -43,9 +43,11 @@ def orientation(
     The same command resumes a run that was stopped.
     """
     from duckrabbit.studies.orientation.study import study
-    from duckrabbit.studies.run import Run
+    from duckrabbit.studies.run import Plan, Run
 
-    run = Run.of(out, seeds, full, device, force)
     experiments = [each.value for each in Experiment if each in (experiment or Experiment)]
     chosen = [each.value for each in Weights if each in (weights or Weights)]
+    size = {"experiments": len(experiments), "weights": len(chosen)}
+    plan = Plan(("results", "summary", "curves"), experiments, size=size)
+    run = Run.of(out, seeds, full, device, force, plan)
     shared.finish(study(run, backbone, experiments, chosen), run)

@@ -60,8 +60,13 @@ def scanpaths(
         typer.echo(note, err=True)
 
     # Torch loads only now, so that a bad file is refused at once.
-    from duckrabbit.studies.run import Run
+    from duckrabbit.studies.run import Plan, Run
     from duckrabbit.studies.scanpaths.study import study
 
-    run = Run.of(out, seeds, full, device, force)
+    plan = Plan(
+        ("results", "summary", "trials", "fixations", "profile", "planted"),
+        ("trajectories", "states", "parts", "fixations", "profile"),
+        [data, data / "tasktypes.txt", *data.glob("fixations/*")] if data else [],
+    )
+    run = Run.of(out, seeds, full, device, force, plan)
     shared.finish(study(run, fixations, source, notes), run)

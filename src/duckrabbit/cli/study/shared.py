@@ -2,7 +2,7 @@
 
 A study's command checks its own options, imports the library, and then:
 
-    run = Run.of(out, seeds, full, device, force)
+    run = Run.of(out, seeds, full, device, force, Plan(...))
     shared.finish(study(run, ...), run)
 """
 
@@ -25,7 +25,12 @@ Seeds = Annotated[
     int, typer.Option("--seeds", min=1, max=100, help="How many seeds the intervals are over.")
 ]
 Out = Annotated[Path, typer.Option("--out", help="The folder for the report and finished work.")]
-Force = Annotated[bool, typer.Option("--force", help="Reuse no finished work.")]
+Force = Annotated[
+    bool,
+    typer.Option(
+        "--force", help="Reuse no finished work, and replace files that duckrabbit did not write."
+    ),
+]
 
 
 def finish(report: "Report", run: "Run") -> None:
@@ -37,4 +42,7 @@ def finish(report: "Report", run: "Run") -> None:
         if section.table is not None:
             typer.echo(f"\n{section.title}\n{section.table.to_string(index=False)}")
     computed, reused = len(run.cache.computed), len(run.cache.reused)
-    typer.echo(f"\nUnits of work: {computed} computed, {reused} reused.\nReport: {page}")
+    typer.echo(f"\nUnits of work: {computed} computed, {reused} reused.")
+    if page.parent != run.out:
+        typer.echo(f"{run.out} holds the report of a larger run, which is kept.")
+    typer.echo(f"Report: {page}")

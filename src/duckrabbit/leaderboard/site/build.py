@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,16 +17,31 @@ from duckrabbit.leaderboard.site.plots import plots
 from duckrabbit.leaderboard.tables import data, latex, markdown
 from duckrabbit.support import fingerprints
 from duckrabbit.support.errors import UserError
+from duckrabbit.support.outputs import Folder, Guard
 
 _ASSETS = Path(__file__).with_name("assets")
 
 
-def write_site(boards: Sequence[Board], out: Path, scenes: Mapping[str, Scenes]) -> list[str]:
+def check_folder(out: Path, guard: Guard) -> None:
+    if out.exists() and not out.is_dir():
+        raise UserError(f"{out} is in use as a file. Name a folder for the site.")
+    # Results inside a site are not read, so they would vanish from every later table.
+    if any(path.resolve().is_relative_to(out.resolve()) for path in guard.inputs):
+        raise UserError(f"{out} is in use: it holds results. Name another folder for the site.")
+    if not (guard.force or (out / SITE_MARKER).is_file()) and any(out.glob("[!.]*")):
+        raise UserError(
+            f"{out} is in use, and is not a site of ours. Name a new or empty folder, or add "
+            "--force to write among its files."
+        )
+
+
+def write_site(
+    boards: Sequence[Board], out: Path, scenes: Mapping[str, Scenes], guard: Guard
+) -> list[str]:
     """`scenes` has the suites whose pictures may be shown, by fingerprint.
 
     Returns what was wrong with the pictures' files, which are then left out.
     """
-    stale = _earlier_files(out)
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
         autoescape=True,
@@ -48,29 +62,11 @@ def write_site(boards: Sequence[Board], out: Path, scenes: Mapping[str, Scenes])
         files.setdefault("index.html", front)
         faults += pictures.faults
 
-    # Listed first, so that a build that is cut short still knows all its files.
-    out.mkdir(parents=True, exist_ok=True)
-    (out / SITE_MARKER).write_text("\n".join(sorted({*files, *stale})), "utf-8")
-    for name, content in files.items():
-        (out / name).parent.mkdir(parents=True, exist_ok=True)
-        (out / name).write_bytes(content)
-    for name in stale - set(files):
-        (out / name).unlink()
-        with suppress(OSError):
-            for parent in Path(name).parents[:-1]:
-                (out / parent).rmdir()
-    (out / SITE_MARKER).write_text("\n".join(sorted(files)), "utf-8")
+    site = Folder.read(out / SITE_MARKER)
+    if (out / ".nojekyll").exists() and ".nojekyll" not in site.manifest.files:
+        del files[".nojekyll"]  # The user's does as well as ours.
+    site.write(files, guard)
     return faults
-
-
-def _earlier_files(out: Path) -> set[str]:
-    """Those that the last build wrote. No other file is ever removed."""
-    if (marker := out / SITE_MARKER).is_file():
-        present = {path.relative_to(out).as_posix() for path in out.rglob("*") if path.is_file()}
-        return present & set(marker.read_text("utf-8").splitlines())
-    if out.exists() and (out.is_file() or any(out.glob("[!.]*"))):
-        raise UserError(f"{out} is in use, and is not a site of ours. Name a new or empty folder.")
-    return set()
 
 
 def _board_files(

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -37,6 +38,23 @@ def render_csv(boards: Sequence[Board]) -> str:
         cells = map(line.get, header)
         writer.writerow(guarded(notes.one_line(v)) if isinstance(v, str) else v for v in cells)
     return text.getvalue()
+
+
+def is_only_tables(document: str) -> bool:
+    """As either function above writes them, with no column or line of anyone else's."""
+    if document.startswith("["):
+        with suppress(ValueError, TypeError, KeyError):
+            tables = json.loads(document)
+            ours = all("metrics_version" in table and table["rows"] for table in tables)
+            return bool(tables) and ours and json.dumps(tables, indent=1) + "\n" == document
+        return False
+    if not document.startswith("table,suite,model,metrics_version,"):
+        return False
+    header, *lines = csv.reader(io.StringIO(document))
+    # After the last column about the method come only means, each with its interval.
+    means = header[header.index("randomised_score") + 1 :] if "randomised_score" in header else [""]
+    whole = [name + end for name in means[::3] for end in ("", "_low", "_high")]
+    return means == whole and all(len(line) == len(header) and line[0].isdigit() for line in lines)
 
 
 def _setting(board: Board) -> dict[str, Any]:

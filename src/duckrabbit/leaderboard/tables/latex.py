@@ -1,5 +1,6 @@
 """Boards as LaTeX tables that need only booktabs, under any engine and font encoding."""
 
+import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 
@@ -46,11 +47,18 @@ _SYMBOLS = (
 _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327",
                     "`'^~=u.\"rHvc", strict=True))  # fmt: skip
 _LONGEST_PLAIN_NAME = 22
+_NEEDS = r"% Needs \usepackage{booktabs}."
 
 
 def render(boards: Sequence[Board]) -> str:
     lines = (line for board in boards for line in _lines(board))
-    return "\n".join([r"% Needs \usepackage{booktabs}.", *lines])
+    return "\n".join([_NEEDS, *lines])
+
+
+def is_only_tables(document: str) -> bool:
+    """As `render` writes them."""
+    rest = re.sub(r"(?ms)^\\begin\{table\*\}.*?^\\end\{table\*\}$", "", document)
+    return rest.strip() == _NEEDS
 
 
 def escape(text: str) -> str:

@@ -1,6 +1,7 @@
 """A board as tables for the terminal, each narrow enough for 80 columns."""
 
 import io
+import re
 from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
@@ -22,6 +23,11 @@ def render(boards: Sequence[Board]) -> str:
     for board in boards:
         show(board, Console(file=text, width=80, color_system=None))
     return text.getvalue()
+
+
+def is_only_tables(document: str) -> bool:
+    """As `render` writes them, as far as the opening lines can tell."""
+    return bool(re.match(r"\n.+, \d+( of \d+)? images?\b.*\n(.+\n)?\s*\n(.+\n)+ ─{70}", document))
 
 
 def show(board: Board, console: Console) -> None:

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 
 from duckrabbit.benchmark.suites import images
 from duckrabbit.benchmark.suites.files.validation import refusal
-from duckrabbit.benchmark.suites.sources import Source
+from duckrabbit.benchmark.suites.sources import Member, Source
 from duckrabbit.benchmark.suites.suite import Animal, Sample, Samples, Suite
 from duckrabbit.support import fingerprints
 from duckrabbit.support.errors import UserError
@@ -59,6 +59,8 @@ class FileSuite(Suite):
         self.skipped = tuple(skipped)
         self.unranked = unranked
         self._training = training
+        sources = (record.image.source for record in (*test, *training))
+        self.files = list({each.archive if isinstance(each, Member) else each for each in sources})
         # Ids count, because results are joined and resumed by them.
         splits = [
             [(record.id, record.image.digest, record.animals, record.level) for record in split]
