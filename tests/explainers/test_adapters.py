@@ -1,12 +1,18 @@
 """Each adapted method against its library's documented call."""
 
+import copy
+
 import numpy as np
 import pytest
 import pytorch_grad_cam as cams
+import timm
 import torch
+import toys
 from captum import attr
+from captum.attr._utils.lrp_rules import EpsilonRule, GammaRule
 from pytorch_grad_cam.utils.model_targets import ClassifierOutputTarget
 from torch import nn
+from torchvision.models.resnet import BasicBlock, ResNet
 
 import duckrabbit
 from duckrabbit.explainers import catalogue, conformance
@@ -109,6 +115,105 @@ def test_methods_that_need_unfrozen_weights_or_two_baselines_run(model, images):
     assert not any(parameter.requires_grad for parameter in model.parameters())
 
 
+def cells(side, grid):
+    return (
+        torch.arange(grid * grid).view(1, 1, grid, grid).kron(torch.ones([side // grid] * 2).long())
+    )
+
+
+@pytest.mark.parametrize(
+    ("method", "keywords"),
+    [
+        (attr.FeatureAblation, {}),
+        (attr.ShapleyValueSampling, {}),
+        (attr.ShapleyValues, {}),
+        (attr.KernelShap, {"n_samples": 40}),
+        (attr.Lime, {"n_samples": 40}),
+    ],
+)
+def test_a_method_that_takes_a_feature_mask_gets_a_grid(method, keywords, model, images):
+    documented = captum(method, True, feature_mask=cells(32, 2), **keywords)
+    images = images * (1 + 9 * (cells(32, 2) == 1))  # Enough to outlast the lasso of Captum's Lime.
+    assert_equal_to(documented, duckrabbit.from_captum(method, grid=2), model, images)
+
+
+def test_kernel_shap_by_default_finds_the_share_of_each_of_49_cells(squares):
+    model = duckrabbit.load_model(toys.Colours(), squares)
+    image = torch.rand(1, 3, 28, 28, generator=torch.Generator().manual_seed(0))
+    # The toy adds up its pixels, so a cell's Shapley value is what it adds to the baseline.
+    gains = model.network.features(image) - model.network.features(model.mean)
+    expected = 20 / 49 * nn.functional.avg_pool2d(gains[:, 0], 4).kron(torch.ones(4, 4))
+    maps = duckrabbit.from_captum(attr.KernelShap)(model, image, [0])
+    torch.testing.assert_close(maps / 3, expected, atol=2e-3, rtol=0)
+
+
+def test_layer_methods_give_one_map_for_many_channels(model, images):
+    maps = duckrabbit.from_captum(attr.LayerActivation).explain(model, images, TARGETS[:, 0])
+    torch.testing.assert_close(maps, model.network[:4](images).sum(dim=1))
+    documented = captum(
+        lambda model: attr.LayerFeatureAblation(model, model.spatial_layer), layer_mask=cells(14, 7)
+    )
+    assert_equal_to(documented, duckrabbit.from_captum(attr.LayerFeatureAblation), model, images)
+
+
+class Normalising(toys.Colours):
+    def __init__(self):
+        super().__init__()
+        self.register_buffer("spread", torch.tensor([0.2, 0.5, 0.9]).view(3, 1, 1))
+
+    def forward(self, images):
+        return super().forward(images / self.spread).view(images.size(0), -1)
+
+
+@pytest.mark.parametrize("kind", ["timm", "torchvision", "own"])
+def test_lrp_equals_gradient_times_input_as_its_epsilon_rule_must(kind, squares, images):
+    """On a network of ReLUs (Ancona et al., 2018), if shortcuts and scalings have a rule too."""
+    torch.manual_seed(0)
+    network, settings = Normalising(), {}
+    if kind == "timm":
+        network = timm.create_model("test_resnet", num_classes=3, zero_init_last=False)
+    elif kind == "torchvision":
+        network = ResNet(BasicBlock, [1, 1, 1, 1], num_classes=3)
+        settings = {"mean": (0.5,) * 3, "std": (0.2, 0.3, 0.4)}
+    model = duckrabbit.load_model(network, squares, classes=toys.COLOURS, input_size=32, **settings)
+
+    def expected(model, image, target):
+        (slope,) = torch.autograd.grad(model(image)[0, target], image)
+        return (slope * (image if kind == "own" else image - model.mean)).sum(1).detach()
+
+    assert_equal_to(expected, duckrabbit.from_captum(attr.LRP), model, images)
+    assert not any(hasattr(module, "rule") for module in model.modules())
+
+
+def test_lrp_takes_other_rules_and_a_layer(model, images):
+    def documented(model, image, target):
+        network = copy.deepcopy(model.network)
+        network[0].rule, network[2].rule = GammaRule(), GammaRule()
+        network[4].rule, network[5].rule = EpsilonRule(), EpsilonRule()
+        return attr.LRP(network).attribute(image, target).sum(1).detach()
+
+    gamma = duckrabbit.from_captum(attr.LRP, rules={nn.Conv2d: GammaRule})
+    assert_equal_to(documented, gamma, model, images)
+    product = captum(lambda model: attr.LayerGradientXActivation(model, model.spatial_layer))
+    assert_equal_to(product, duckrabbit.from_captum(attr.LayerLRP), model, images)
+
+
+def test_a_layer_without_a_rule_is_the_error_that_evaluate_raises(squares):
+    network = toys.Colours()
+    network.features.append(nn.GELU())
+    with pytest.raises(duckrabbit.UserError, match="no rule for this model's GELU"):
+        duckrabbit.evaluate(duckrabbit.from_captum(attr.LRP), squares, network, limit=4)
+
+
+@pytest.mark.parametrize(
+    ("method", "grid", "message"),
+    [(attr.ShapleyValues, 3, "would not finish"), (attr.KernelShap, 0.5, "cells a side")],
+)
+def test_a_grid_that_cannot_work_is_refused(method, grid, message, model, images):
+    with pytest.raises(duckrabbit.UserError, match=message):
+        duckrabbit.from_captum(method, grid=grid)(model, images, TARGETS)
+
+
 def test_finer_cam_is_not_plain_grad_cam(model, images):
     maps = [duckrabbit.get_explainer(n)(model, images, TARGETS) for n in ("finer-cam", "gradcam")]
     assert (maps[0] - maps[1]).abs().max() > 0.1
@@ -141,6 +246,7 @@ def test_options_replace_the_defaults_and_leave_the_registered_method_alone():
         (lambda: duckrabbit.get_explainer("smoothgrad,stdev=1"), "Did you mean 'stdevs'"),
         (lambda: duckrabbit.get_explainer("layercam,eigen=true"), "no option 'eigen'"),
         (lambda: duckrabbit.from_captum(attr.Saliency(nn.Identity())), "takes a class"),
+        (lambda: duckrabbit.from_captum(attr.FeaturePermutation), "Use FeatureAblation"),
         (lambda: duckrabbit.from_grad_cam(attr.Saliency), "takes a class"),
     ],
 )

@@ -92,11 +92,11 @@ def test_lime(drawn, case, multilabel):
 
     torch.manual_seed(0)
     layers = torch.nn.Conv2d(3, 8, 8, 8), torch.nn.Tanh(), torch.nn.Flatten()
-    network = torch.nn.Sequential(*layers, torch.nn.Linear(8 * 12 * 12, 12))
+    network = torch.nn.Sequential(*layers, torch.nn.Linear(8 * 28 * 28, 12))
     model = duckrabbit.load_model(
-        network, drawn, classes=drawn.classes, input_size=96, multilabel=multilabel
+        network, drawn, classes=drawn.classes, input_size=224, multilabel=multilabel
     )
-    image = torch.nn.functional.interpolate(case[0][:1], 96, mode="area")
+    image = case[0][:1]
     unlikely = network(image)[0].argsort()[:2].tolist()
 
     def predict(pictures):
@@ -108,13 +108,20 @@ def test_lime(drawn, case, multilabel):
         predict,
         unlikely,
         top_labels=None,
-        num_samples=1000,
+        num_samples=100,
     )
-    ours = duckrabbit.get_explainer("lime")(model, image, [unlikely], seeds=[5])
+    ours = duckrabbit.get_explainer("lime,samples=100")(model, image, [unlikely], seeds=[5])
     for column, target in enumerate(unlikely):
         expected = np.vectorize(dict(theirs.local_exp[target]).get)(theirs.segments)
         assert len(np.unique(expected)) > 3
         np.testing.assert_allclose(ours[0, column], expected, atol=1e-3 * np.abs(expected).max())
+
+
+@pytest.mark.parametrize("side", [20, 32, 64])
+def test_lime_cuts_a_small_image_into_many_segments(case, side):
+    images = torch.nn.functional.interpolate(case[0], side, mode="area")
+    maps = duckrabbit.get_explainer("lime,samples=30")(toys.Colours(), images, [0, 1])
+    assert min(len(found.unique()) for found in maps) >= 5
 
 
 @pytest.mark.parametrize("native", [True, False])

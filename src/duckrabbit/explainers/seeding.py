@@ -12,9 +12,7 @@ import torch
 @contextmanager
 def seeded(seed: int, device: torch.device) -> Iterator[Callable[[], bool]]:
     """Seed all three, and restore them after. Yields a test of whether any has been used."""
-    python, numpy = random.getstate(), np.random.get_state()
-    accelerator = None if device.type == "cpu" else torch.get_device_module(device)
-    states = torch.get_rng_state(), accelerator and accelerator.get_rng_state(device)
+    accelerator, rewind = _accelerator(device), bookmark(device)
     try:
         random.seed(seed)
         np.random.seed(seed % 2**32)
@@ -24,11 +22,26 @@ def seeded(seed: int, device: torch.device) -> Iterator[Callable[[], bool]]:
         start = _state(accelerator, device)
         yield lambda: _state(accelerator, device) != start
     finally:
+        rewind()
+
+
+def bookmark(device: torch.device) -> Callable[[], None]:
+    """A function that puts all three back as they are now."""
+    python, numpy, accelerator = random.getstate(), np.random.get_state(), _accelerator(device)
+    states = torch.get_rng_state(), accelerator and accelerator.get_rng_state(device)
+
+    def rewind() -> None:
         random.setstate(python)
         np.random.set_state(numpy)
         torch.set_rng_state(states[0])
         if accelerator:
             accelerator.set_rng_state(states[1], device)
+
+    return rewind
+
+
+def _accelerator(device: torch.device) -> Any:
+    return None if device.type == "cpu" else torch.get_device_module(device)
 
 
 def _state(accelerator: Any, device: torch.device) -> tuple[Any, ...]:

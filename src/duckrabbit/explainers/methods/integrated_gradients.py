@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, ClassVar
 
 import torch
@@ -35,9 +36,8 @@ class IntegratedGradients(Explainer):
         stem, rest = model.stages() if hasattr(model, "stages") else (torch.clone, model)
         pixels = images.detach().requires_grad_()
         start, ends = stem(baseline).detach(), stem(pixels)
-        slopes = in_chunks(
-            lambda size: self._integrate(rest, start, ends.detach(), targets, size), images.device
-        )
+        integrate = partial(self._integrate, rest, start, ends.detach(), targets)
+        slopes = in_chunks(integrate, images.device, model, len(images) * self.steps)
         maps = [torch.autograd.grad(ends, pixels, slope, retain_graph=True)[0] for slope in slopes]
         return torch.stack(maps, dim=1) * (images - baseline)[:, None]
 

@@ -43,7 +43,7 @@ class Lime(Explainer):
         self, model: Any, images: Tensor, targets: Tensor, seeds: list[int]
     ) -> NDArray[np.float64]:
         pictures = images.detach().permute(0, 2, 3, 1).cpu().double().contiguous().numpy()
-        quickshift = SegmentationAlgorithm("quickshift", kernel_size=4, max_dist=200, ratio=0.2)
+        quickshift = _quickshift(min(images.shape[2:]))
         # Quickshift releases the GIL, so later images are segmented while a GPU runs this one.
         with ThreadPoolExecutor(torch.get_num_threads()) as pool:
             cuts = pool.map(quickshift, pictures)
@@ -70,7 +70,7 @@ class Lime(Explainer):
                 logits: Tensor = model(batch).float()
             return logits.sigmoid() if getattr(model, "multilabel", False) else logits.softmax(1)
 
-        explanation = _OnDevice(device, seed).explain_instance(
+        explanation = _OnDevice(model, device, seed).explain_instance(
             picture,
             predict,
             labels=targets,
@@ -82,12 +82,18 @@ class Lime(Explainer):
         return np.asarray(np.array(weights)[:, segments])
 
 
+def _quickshift(side: int) -> Any:
+    """The library's segments. Its kernel suits 224 pixels, and would leave a small image whole."""
+    kernel = max(4 * min(side / 224, 1), 1)
+    return SegmentationAlgorithm("quickshift", kernel_size=kernel, max_dist=200, ratio=0.2)
+
+
 class _OnDevice(lime_image.LimeImageExplainer):  # type: ignore[misc]
     """Draws the library's samples, but builds their images on the device, many at a time."""
 
-    def __init__(self, device: torch.device, seed: int) -> None:
+    def __init__(self, model: Any, device: torch.device, seed: int) -> None:
         super().__init__(random_state=seed)
-        self.device = device
+        self.model, self.device = model, device
 
     @torch.no_grad()
     def data_labels(
@@ -107,4 +113,4 @@ class _OnDevice(lime_image.LimeImageExplainer):  # type: ignore[misc]
             batches = (torch.where(mask, image, hidden).permute(0, 3, 1, 2) for mask in masks)
             return torch.cat([predict(batch) for batch in batches])
 
-        return kept, in_chunks(run, self.device).cpu().numpy()
+        return kept, in_chunks(run, self.device, self.model, samples).cpu().numpy()

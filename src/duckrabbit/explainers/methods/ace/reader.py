@@ -75,7 +75,7 @@ class Reader:
             outputs = (layers.activations(self.model, layer, b / 255) for b in batch.split(size))
             return _vectors([self.model.reshape(output).mean(dim=(2, 3)) for output in outputs])
 
-        return in_chunks(run, self.device)[: len(found)]
+        return in_chunks(run, self.device, self.model, len(batch))[: len(found)]
 
 
 def _vectors(parts: list[Tensor]) -> Vectors:
