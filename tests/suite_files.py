@@ -1,5 +1,6 @@
 """Small suites on disk, for the tests of the readers."""
 
+import json
 import zlib
 
 import numpy as np
@@ -31,3 +32,36 @@ def write_table(folder, *lines, images=("a.png",)):
 
 def pair(image, tail=""):
     return [row.replace("a.png", image) + tail for row in ROWS]
+
+
+NAMES = ["dog", "cat", "couch", "traffic light"]
+KEYPOINTS = ["left_eyebrow", "left_eye", "right_eye", "nose"]
+
+
+def thing(name, bbox=(4, 6, 20, 30), **more):
+    return {"category_id": NAMES.index(name), "bbox": bbox, "segmentation": [[1, 2]], **more}
+
+
+PAIR = [thing("dog"), thing("cat", (30, 5, 30, 40))]
+
+
+def write_coco(path, scenes, folder=None, size=(64, 48), orientation=None):
+    document = {
+        "images": [
+            {"id": index, "file_name": f"{name}.png", "width": size[0], "height": size[1]}
+            for index, name in enumerate(scenes)
+        ],
+        "annotations": [
+            {"image_id": index, **found}
+            for index, things in enumerate(scenes.values())
+            for found in things
+        ],
+        "categories": [
+            {"id": index, "name": name, "keypoints": KEYPOINTS} for index, name in enumerate(NAMES)
+        ],
+    }
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps(document))
+    for name in scenes:
+        write_image((folder or path.parent) / f"{name}.png", size, orientation)
+    return path

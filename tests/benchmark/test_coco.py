@@ -2,43 +2,11 @@ import json
 
 import numpy as np
 import pytest
-from suite_files import write_image
+from suite_files import NAMES, PAIR, thing, write_coco, write_image
 
 from duckrabbit.benchmark.suites import load_suite
 from duckrabbit.benchmark.suites.suite import Animal
 from duckrabbit.support.errors import UserError
-
-NAMES = ["dog", "cat", "couch", "traffic light"]
-KEYPOINTS = ["left_eyebrow", "left_eye", "right_eye", "nose"]
-
-
-def thing(name, bbox=(4, 6, 20, 30), **more):
-    return {"category_id": NAMES.index(name), "bbox": bbox, "segmentation": [[1, 2]], **more}
-
-
-PAIR = [thing("dog"), thing("cat", (30, 5, 30, 40))]
-
-
-def write_coco(path, scenes, folder=None, size=(64, 48), orientation=None):
-    document = {
-        "images": [
-            {"id": index, "file_name": f"{name}.png", "width": size[0], "height": size[1]}
-            for index, name in enumerate(scenes)
-        ],
-        "annotations": [
-            {"image_id": index, **found}
-            for index, things in enumerate(scenes.values())
-            for found in things
-        ],
-        "categories": [
-            {"id": index, "name": name, "keypoints": KEYPOINTS} for index, name in enumerate(NAMES)
-        ],
-    }
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(json.dumps(document))
-    for name in scenes:
-        write_image((folder or path.parent) / f"{name}.png", size, orientation)
-    return path
 
 
 def test_images_need_exactly_two_classes_with_one_object_each(tmp_path):
@@ -139,6 +107,7 @@ def test_finding_the_images(tmp_path):
         ('"annotations"', '"shapes"', "", "lacks annotations"),
         ("[4, 6", '["left", 6', "", "annotations.0.bbox.0"),
         ("[4, 6, 20, 30]", "[0.1, 0.1, 0.5, 0.5]", "", "looks normalised"),
+        ('"file_name"', '"title"', "", "images.0: It needs a file_name"),
         ("[4, 6, 20, 30]", "[]", "", "four numbers"),
         ('"category_id": 0', '"category_id": 9', "", "No category has the id 9"),
         ('"id": 3', '"id": 2', "", "Another entry has the id 2"),
@@ -150,3 +119,70 @@ def test_mistakes_name_their_cause(tmp_path, old, new, options, cause):
     path.write_text(path.read_text().replace(old, new))
     with pytest.raises(UserError, match=cause):
         load_suite(f"{path}{options}")
+
+
+def edited(path, change):
+    document = json.loads(path.read_text())
+    change(document)
+    path.write_text(json.dumps(document))
+    return path
+
+
+@pytest.mark.parametrize(
+    ("bbox", "more", "box"),
+    [
+        ((10, 20, 20, 4), {"attributes": {"rotation": 90.0}}, (18, 12, 22, 32)),
+        ((10, 20, 20, 4), {"attributes": {"rotation": 330}}, (10.34, 15.27, 29.66, 28.73)),
+        ((10, 2, 20, 4), {"attributes": {"rotation": 270}}, (18, 0, 22, 14)),
+        ((10, 20, 20, 4), {"attributes": {"rotation": "slight"}}, (10, 20, 30, 24)),
+        (
+            (10, 20, 20, 4),
+            {"attributes": {"rotation": 90}, "segmentation": [[10, 20, 30, 20, 20, 24]]},
+            (10, 20, 30, 24),
+        ),
+    ],
+)
+def test_cvats_rotated_boxes_are_turned(tmp_path, bbox, more, box):
+    path = write_coco(tmp_path / "a.json", {"a": [thing("dog", bbox, **more), PAIR[1]]})
+    assert load_suite(path)[0].animals[0].box == pytest.approx(box, abs=0.01)
+
+
+def test_masks_that_a_tool_marks_as_crowds_are_single_objects(tmp_path):
+    marked = [{**one, "iscrowd": 1} for one in PAIR]
+    assert load_suite(write_coco(tmp_path / "a.json", {"a": marked})).ids == ["a"]
+    cvat = [{**marked[0], "attributes": {"occluded": False}}, PAIR[1]]
+    assert load_suite(write_coco(tmp_path / "a.json", {"a": marked, "b": cvat})).ids == ["b"]
+
+
+@pytest.mark.parametrize("parent", ["pets", "cat"])
+def test_roboflows_parent_category_is_no_class(tmp_path, parent):
+    def change(document):
+        for category in document["categories"]:
+            category["supercategory"] = parent
+        document["categories"].insert(0, {"id": 9, "name": parent, "supercategory": "none"})
+
+    path = edited(write_coco(tmp_path / "a.json", {"a": PAIR}), change)
+    assert load_suite(path).classes == (*NAMES,)
+
+
+@pytest.mark.parametrize("start", ["..\\..\\media\\upload\\7\\", "/data/upload/7/", "http://host/"])
+def test_label_studios_paths_are_found_by_their_ends(tmp_path, start):
+    def change(document):
+        for image, name in zip(document["images"], ("a.png", "x/b.png", "y/b.png"), strict=True):
+            image["file_name"] = start + name
+
+    path = write_coco(tmp_path / "result.json", dict.fromkeys("abc", PAIR), tmp_path / "images")
+    suite = load_suite(edited(path, change))
+    # Either of two records might be the one file b.png.
+    assert (suite.ids, len(suite.skipped)) == (["a"], 2)
+
+
+def test_lvis_has_addresses_for_names_and_lists_classes_with_unmarked_objects(tmp_path):
+    def change(document):
+        for image, folder in zip(document["images"], ("val", "train", "val"), strict=True):
+            image["coco_url"] = f"http://example.invalid/{folder}2017/{image.pop('file_name')}"
+        document["images"][2]["not_exhaustive_category_ids"] = [0]
+
+    path = write_coco(tmp_path / "lvis.json", dict.fromkeys("abc", PAIR), tmp_path / "val2017")
+    write_image(tmp_path / "train2017" / "b.png")
+    assert load_suite(edited(path, change)).ids == ["a", "b"]

@@ -1,5 +1,6 @@
 import csv
 
+import numpy as np
 import pytest
 from suite_files import write_image
 
@@ -10,7 +11,10 @@ from duckrabbit.support.errors import UserError
 
 
 def content(samples):
-    return [(s.id, s.level, s.animals, s.image.size, s.image.tobytes()) for s in samples]
+    return [
+        (s.id, s.level, s.animals, s.image.size, s.image.tobytes(), np.array(s.masks).tolist())
+        for s in samples
+    ]
 
 
 def test_a_generated_suite_reads_back_exactly(tmp_path):
@@ -18,7 +22,7 @@ def test_a_generated_suite_reads_back_exactly(tmp_path):
     test, training = list(suite), list(suite.training(2))
     export(tmp_path, suite.classes[::-1], test, training)
     back = load_suite(tmp_path)
-    assert back.classes == suite.classes[::-1]
+    assert back.classes == suite.classes[::-1] and back[0].masks.any()
     assert (content(back), content(back.training())) == (content(test), content(training))
 
 
@@ -48,7 +52,9 @@ def test_nothing_is_overwritten(tmp_path):
 def test_an_interrupted_export_leaves_the_folder_empty(tmp_path):
     def samples():
         animals = Animal("a", (2, 2, 9, 9)), Animal("b", (12, 2, 19, 9))
-        yield Sample("one", write_image(tmp_path / "a.png"), animals)
+        yield Sample(
+            "one", write_image(tmp_path / "a.png"), animals, None, np.ones((2, 48, 64), bool)
+        )
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):

@@ -45,12 +45,27 @@ def test_a_folder_or_its_file_loads(tmp_path):
         "\n".join([HEADER, ROWS[0], HEADER, ROWS[1]]),
         "\n".join([f"notes,{HEADER}", *(f'"two\nlines",{row}' for row in ROWS)]),
         CLEAN.replace("a.png,cat", ".\\a.png,cat\0"),
+        CLEAN.replace("image,label,x1,y1,x2,y2", "filename,class,xmin,ymin,xmax,ymax"),
+        "\n".join([f"class,filename,{HEADER}", *(f"pet,b.png,{row}" for row in ROWS)]),
+        "\n".join([f"width,height,{HEADER}", f"28,35.5,{ROWS[0]}", f"26,39,{ROWS[1]}"]),
     ],
 )
 def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, saved):
     suite = load_suite(write_table(tmp_path / "saved", saved))
     assert suite[0].animals == (DOG, CAT)
     assert suite.fingerprint == load_suite(write_table(tmp_path / "clean")).fingerprint
+
+
+def test_a_roboflow_table_loads_and_its_image_size_is_checked(tmp_path):
+    rows = "a.png,64,48,dog,2,4,30,40", "a.png,64,48,cat,34,5,60,44"
+    folder = write_table(
+        tmp_path / "pets", "filename,width,height,class,xmin,ymin,xmax,ymax", *rows
+    )
+    (folder / "annotations.csv").rename(folder / "_annotations.csv")
+    suite = load_suite(folder)
+    assert (suite.name, suite[0].animals[0]) == ("pets", Animal("dog", (2, 4, 30, 40)))
+    write_image(folder / "a.png", (128, 96))
+    assert "is 128 x 96 as displayed, but was annotated at 64 x 48" in refused(folder)
 
 
 def test_eyes_are_optional_and_gaze_gets_unit_length(tmp_path):
@@ -105,12 +120,13 @@ def test_three_decimals_need_evidence_in_a_semicolon_file(tmp_path, other, x2):
         (b"", "has no header"),
         (HEADER.encode(), "no test images"),
         (CLEAN.replace("x2,y2", "w,h").encode(), "line 1: The header lacks x2, y2"),
+        (b"Pets\npic;kind;l;t\na;b;1;2", "line 2: .*lacks image, .*y2, and has pic, kind, l, t"),
         (CLEAN.replace("gaze_y", "gaze_y,spilt").encode(), "If it is split"),
         (CLEAN.replace("gaze_y", "X1").encode(), "x1 twice"),
         (CLEAN.encode("utf-16"), "CSV UTF-8"),
         (f'{HEADER}\n"{"x" * 200_000}'.encode(), "line 2: .*unclosed quote"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_an_unreadable_table_names_the_cause(tmp_path, content, cause):
     (write_table(tmp_path) / "annotations.csv").write_bytes(content)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from matplotlib.colors import to_rgb
@@ -24,6 +26,16 @@ def test_annotations_are_drawn_where_they_are_scored():
     assert (eye.center, eye.width, eye.height) == ((60, 50), 60, 30)
     assert gaze.get_path().vertices.max(axis=0)[0] == pytest.approx(60 + 112, abs=1)
     assert [text.get_text() for text in axes.texts] == [r"$\frac$", "cat"]
+
+
+def test_masks_are_outlined_where_they_lie():
+    masks = np.zeros((2, 224, 448), bool)
+    masks[0, 40:100, 0:120] = masks[1, 50:60, 300:400] = True
+    axes = Figure().add_subplot(xlim=(0, 448), ylim=(224, 0))
+    annotate(axes, replace(SAMPLE, masks=masks))
+    drawn = [tuple(line.get_paths()[0].get_extents().extents) for line in axes.collections[1::2]]
+    assert drawn == [(0, 40, 120, 100), (300, 50, 400, 60)]
+    assert axes.axis() == (0, 448, 224, 0)
 
 
 def test_a_sheet_shows_both_colours_and_takes_dollars_for_text(tmp_path):

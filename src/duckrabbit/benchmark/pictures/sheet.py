@@ -12,8 +12,10 @@ from matplotlib.patches import Ellipse, FancyArrowPatch, Rectangle
 from matplotlib.patheffects import withStroke
 
 from duckrabbit.benchmark.pictures.saving import check_format, save_figure
+from duckrabbit.benchmark.suites.geometry import scaled_masks
 from duckrabbit.benchmark.suites.suite import Sample
 from duckrabbit.metrics.definitions import EYE_RADIUS, GAZE_LENGTH, SIDE
+from duckrabbit.metrics.maps import Bools
 from duckrabbit.support.errors import UserError
 
 COLOURS = ("#0072B2", "#E69F00")
@@ -25,13 +27,15 @@ _TILE_INCHES, _DPI = 2.6, 110
 
 
 def annotate(axes: Axes, sample: Sample) -> None:
-    """Draw boxes, labels, eyes and gaze. The axes must span (0, width) and (height, 0).
+    """Draw masks, boxes, labels, eyes and gaze. The axes must span (0, width) and (height, 0).
 
-    Eye and gaze have the size at which they are scored, where the image is squeezed to a square.
+    Masks, eyes and gaze are drawn as they are scored, where the image is squeezed to a square.
     """
     width, height = sample.image.size
     across, down = width / SIDE, height / SIDE
     halo = [withStroke(linewidth=2.8, foreground="white")]
+    if (masks := scaled_masks(sample, SIDE)) is not None:
+        _outline(axes, masks, across, down)
     leftmost = np.argmin([animal.box[0] + animal.box[2] for animal in sample.animals])
     for index, animal in enumerate(sample.animals):
         style: dict[str, Any] = {
@@ -68,6 +72,18 @@ def annotate(axes: Axes, sample: Sample) -> None:
             axes.add_artist(
                 FancyArrowPatch(animal.eye, tip, arrowstyle="->", mutation_scale=9, **style)
             )
+
+
+def _outline(axes: Axes, masks: Bools, across: float, down: float) -> None:
+    limits = axes.axis()
+    # A rim of empty pixels closes the outline along the image's edge.
+    centres = np.arange(-1, SIDE + 1) + 0.5
+    for mask, colour in zip(masks, COLOURS, strict=True):
+        if mask.any():
+            grid = centres * across, centres * down, np.pad(mask, 1).astype(float)
+            axes.contourf(*grid, levels=[0.5, 1], colors=colour, alpha=0.25)
+            axes.contour(*grid, levels=[0.5], colors=colour, linewidths=0.8)
+    axes.axis(limits)
 
 
 def write_sheet(samples: Sequence[Sample], path: Path) -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from duckrabbit.benchmark.suites.suite import Sample
-from duckrabbit.metrics.maps import Floats
+from duckrabbit.metrics.maps import Bools, Floats
 
 _UNKNOWN = (np.nan, np.nan)
 
@@ -16,3 +16,13 @@ def scaled(sample: Sample, side: int) -> tuple[Floats, Floats, Floats]:
     gazes = np.array([animal.gaze or _UNKNOWN for animal in sample.animals]) / size
     lengths = np.hypot(*gazes.T)[:, None]
     return boxes, eyes, gazes / np.where(lengths == 0, 1, lengths)
+
+
+def scaled_masks(sample: Sample, side: int) -> Bools | None:
+    """(2, side, side): each pixel takes the value under its centre."""
+    if sample.masks is None:
+        return None
+    size = np.array(sample.image.size)
+    columns, rows = ((np.arange(side) + 0.5) * size[:, None] / side).astype(int)
+    masks: Bools = sample.masks[:, rows[:, None], columns]
+    return masks

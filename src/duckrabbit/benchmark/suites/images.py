@@ -5,9 +5,10 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from duckrabbit.benchmark.suites.sources import Source, read_bytes
@@ -24,6 +25,11 @@ class Turn(NamedTuple):
     swap: bool = False
     mirror_x: bool = False
     mirror_y: bool = False
+
+    def apply(self, values: NDArray[Any]) -> NDArray[Any]:
+        """Turn an array of shape (H, W)."""
+        values = values.T if self.swap else values
+        return values[:: -1 if self.mirror_y else 1, :: -1 if self.mirror_x else 1]
 
 
 _TURNS = {
@@ -72,6 +78,20 @@ def decode(content: bytes, name: str) -> Image.Image:
     # Left in place, the orientation or a transparent colour would apply again after saving.
     image.info.clear()
     return image
+
+
+def strengths(content: bytes, name: str) -> tuple[NDArray[Any], bool]:
+    """How much each displayed pixel shows, in the file's own unit, and whether the file is a JPEG.
+
+    That is its opacity where the image has a transparent ground, else its brightest channel.
+    """
+    with _opened(content, name) as (stored, frame):
+        if stored.mode in ("1", "L", "F") or stored.mode.startswith("I"):
+            values = np.asarray(stored)
+        else:
+            red, green, blue, alpha = (np.asarray(band) for band in stored.convert("RGBA").split())
+            values = alpha if alpha.min() == 0 else np.maximum(np.maximum(red, green), blue)
+        return frame.turn.apply(values), stored.format == "JPEG"
 
 
 def inspect(content: bytes, name: str) -> Frame:

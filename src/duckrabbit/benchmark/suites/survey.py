@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from duckrabbit import metrics
-from duckrabbit.benchmark.suites.geometry import scaled
+from duckrabbit.benchmark.suites.geometry import scaled, scaled_masks
 from duckrabbit.benchmark.suites.suite import Sample, Suite
 from duckrabbit.metrics.definitions import SIDE
 
@@ -24,8 +24,10 @@ class Survey:
 
 
 FINDINGS = {
+    "Missing masks": "scored on their boxes",
     "Missing eyes": "no eye or gaze scores",
     "Missing gaze": "no gaze scores",
+    "Unscorable masks": "too small once the overlap is removed, so no score",
     "Unscorable boxes": "too small once the overlap is removed, so no box scores",
     "Unscorable eyes": "too close together, so no eye scores",
     "Unscorable gaze": "overlapping too much, so no gaze scores",
@@ -63,6 +65,7 @@ def describe(suite: Suite, found: Survey) -> str:
     ]
     if found.levels:
         lines.append(f"Levels: {_counts(found.levels)}")
+    lines.append(f"Images with masks: {found.checked - len(found.findings['Missing masks'])}")
     for finding, meaning in FINDINGS.items():
         ids = found.findings[finding]
         named = ", ".join(ids[:_NAMED]) + (", ..." if len(ids) > _NAMED else "")
@@ -83,6 +86,10 @@ def _counts(counts: Counter[str]) -> str:
 def _findings(sample: Sample) -> Iterator[str]:
     shape = SIDE, SIDE
     boxes, eyes, gazes = scaled(sample, SIDE)
+    if (masks := scaled_masks(sample, SIDE)) is None:
+        yield "Missing masks"
+    elif not metrics.Regions.disjoint(masks).scorable:
+        yield "Unscorable masks"
     regions = metrics.box_regions(boxes, shape)
     if not regions.scorable:
         yield "Unscorable boxes"

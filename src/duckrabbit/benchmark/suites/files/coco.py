@@ -1,25 +1,28 @@
-"""A suite of those images of a COCO file that hold two objects of different classes."""
+"""A suite of those images of a COCO file that hold two classes."""
 
-import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
 from duckrabbit.benchmark.suites.files import coco_schema, table
-from duckrabbit.benchmark.suites.files.coco_schema import Annotation, Category, Id, Picture
+from duckrabbit.benchmark.suites.files.coco_objects import pair_of
+from duckrabbit.benchmark.suites.files.coco_schema import Annotation, Document, Id, Picture
 from duckrabbit.benchmark.suites.files.suite import FileSuite, ImageFile, Record, ids_for
-from duckrabbit.benchmark.suites.files.validation import checked_animal, refusal, too_broken
+from duckrabbit.benchmark.suites.files.validation import refusal, too_broken
 from duckrabbit.benchmark.suites.images import Frame, Turn
 from duckrabbit.benchmark.suites.sources import folder_option
-from duckrabbit.benchmark.suites.suite import Animal
 from duckrabbit.support.errors import UserError, suggestion
 
-_EYE = re.compile(r"(l|r|left|right)?eye(l|r|left|right)?")
-_NOSE = re.compile(r"nose(tip)?")
-_LABELLED, _VISIBLE = 1, 2
-
 FrameName = Literal["displayed", "stored"]
+Pairing = Literal["single", "largest"]
+
+_NO_PAIR = {
+    "single": "holds exactly two classes with one object each, not marked iscrowd. Take each "
+    "image's two largest classes with the option pairs=largest, or choose which classes count "
+    "with categories=cat,dog.",
+    "largest": "holds objects of two of the classes.",
+}
 
 
 def load(
@@ -27,47 +30,46 @@ def load(
     categories: str | Sequence[str] | None = None,
     images: Path | None = None,
     frame: FrameName | None = None,
+    pairs: Pairing = "single",
+    masks: bool = True,
 ) -> FileSuite:
     """`frame` says which pixels the annotations of EXIF-rotated images refer to."""
     folders = [folder_option(images, path)] if images else _usual_folders(path)
     document = coco_schema.read_document(path)
     kinds = {category.id: category for category in document.categories}
-    labels = {category.id: table.text(category.name) for category in document.categories}
+    labels = _labels(document)
     classes = _chosen(list(dict.fromkeys(labels.values())), categories)
-    pairs = _pairs(document.annotations, {k: name for k, name in labels.items() if name in classes})
-    pictures = {picture.id: picture for picture in document.images if picture.id in pairs}
+    groups = _groups(document, {k: name for k, name in labels.items() if name in classes}, pairs)
+    pictures = list({one.id: one for one in document.images if one.id in groups}.values())
     if not pictures:
-        raise UserError(
-            f"None of the {len(document.images)} images of {path} holds exactly two classes with "
-            "one object each. Choose which classes count with the option categories=cat,dog."
-        )
-    names = {key: picture.file_name.replace("\\", "/") for key, picture in pictures.items()}
-    root = max(folders, key=lambda folder: sum((folder / n).is_file() for n in names.values()))
-    ids = ids_for(list(names.values()))
+        raise UserError(f"None of the {len(document.images)} images of {path} {_NO_PAIR[pairs]}")
+    names = [picture.name for picture in pictures]
+    root, files = _located(folders, names, {picture.name for picture in document.images})
+    ids = ids_for(names)
     records, absent, broken = [], [], []
-    for key, name in names.items():
-        if not (root / name).is_file():
+    for picture, name in zip(pictures, names, strict=True):
+        if name not in files:
             absent.append(f"{name}: The image is not in {root.name}.")
             continue
         try:
-            image = ImageFile.checked(root / name)
-            placed = _placement(pictures[key], image.frame, frame)
-            first, second = (
-                checked_animal(_animal(found, kinds[found.category_id], placed), image.frame)
-                for found in pairs[key]
-            )
-            records.append(Record(ids[name], image, (first, second)))
+            image = ImageFile.checked(files[name])
+            placed = _placement(picture, image.frame, frame)
+            animals, outlines = pair_of(groups[picture.id], kinds, placed, image.frame, masks)
+            records.append(Record(ids[name], image, animals, masks=outlines))
         except UserError as error:
             broken.append(f"{name}: {error}")
     if too_broken(len(broken), len(records)):
         raise refusal(path, broken)
     if not records:
+        advice = "Check the folder's name." if images else "Name their folder with images=FOLDER."
         raise UserError(
             f"None of the {len(names)} images of {path} that hold a pair, such as "
-            f"{next(iter(names.values()))}, is in {root}. Name their folder with images=FOLDER."
+            f"{names[0]}, is in {root}. {advice}"
         )
-    chosen = "".join(f"-{name}" for name in classes) if categories and len(classes) < 4 else ""
-    return FileSuite(path.stem + chosen, classes, records, skipped=broken + absent)
+    chosen = classes if categories and len(classes) < 4 else []
+    options = ["largest"] * (pairs == "largest") + ["boxes"] * (not masks)
+    name = "-".join([path.stem, *chosen, *options])
+    return FileSuite(name, classes, records, skipped=broken + absent)
 
 
 def _usual_folders(path: Path) -> list[Path]:
@@ -76,6 +78,42 @@ def _usual_folders(path: Path) -> list[Path]:
     homes = [path.parent, *([path.parent.parent] if path.parent.name == "annotations" else [])]
     places = (home / end for home in homes for end in ("", split, f"images/{split}", "images"))
     return [place for place in places if place.is_dir()]
+
+
+def _located(
+    folders: Sequence[Path], names: Sequence[str], every: set[str]
+) -> tuple[Path, dict[str, Path]]:
+    """The folder that holds most of the images, and the file of each that it holds.
+
+    Exports often keep the paths of the machine that made them. So a path's end may stand for it,
+    if no other of `every` name ends alike.
+    """
+    spellings = [{name: name for name in names}]
+    for parts in (2, 1):
+        ends = {name: "/".join(name.split("/")[-parts:]) for name in every}
+        uses = Counter(ends.values())
+        spelling = {name: ends[name] for name in names if uses[ends[name]] == 1}
+        if spelling not in spellings:
+            spellings.append(spelling)
+    found = (
+        (folder, {name: folder / end for name, end in ends.items() if (folder / end).is_file()})
+        for ends in spellings
+        for folder in folders
+    )
+    return max(found, key=lambda place: len(place[1]))
+
+
+def _labels(document: Document) -> dict[Id, str]:
+    """Without the category that Roboflow adds as the others' parent, which has no objects."""
+    used = {annotation.category_id for annotation in document.annotations}
+    parents = {str(category.supercategory).strip() for category in document.categories}
+    return {
+        category.id: table.text(category.name)
+        for category in document.categories
+        if category.id in used
+        or category.name not in parents
+        or category.supercategory not in (None, "", "none")
+    }
 
 
 def _chosen(classes: list[str], categories: str | Sequence[str] | None) -> list[str]:
@@ -91,18 +129,30 @@ def _chosen(classes: list[str], categories: str | Sequence[str] | None) -> list[
     return [name for name in classes if name.casefold() in wanted]
 
 
-def _pairs(annotations: list[Annotation], labels: Mapping[Id, str]) -> dict[Id, list[Annotation]]:
-    """The images on which exactly two classes have one object each.
-
-    A class with several objects, or with a crowd, has no one box that its map should mark.
-    """
-    found: dict[Id, dict[str, Annotation | None]] = defaultdict(dict)
-    for annotation in annotations:
+def _groups(
+    document: Document, labels: Mapping[Id, str], pairs: Pairing
+) -> dict[Id, list[list[Annotation]]]:
+    """For each image that has a pair, the objects of each class that may be in it."""
+    found: dict[Id, dict[str, list[Annotation]]] = defaultdict(lambda: defaultdict(list))
+    for annotation in document.annotations:
         if label := labels.get(annotation.category_id):
-            objects = found[annotation.image_id]
-            objects[label] = None if label in objects or annotation.iscrowd else annotation
-    single = ((key, [one for one in objects.values() if one]) for key, objects in found.items())
-    return {key: objects for key, objects in single if len(objects) == 2}
+            found[annotation.image_id][label].append(annotation)
+    if pairs == "largest":
+        return {key: list(classes.values()) for key, classes in found.items() if len(classes) > 1}
+    # CVAT and some converters set iscrowd on every mask, to say that it is in run lengths.
+    crowds = not all(annotation.iscrowd for annotation in document.annotations)
+    groups = {}
+    for picture in document.images:
+        single = [
+            [first]
+            for first, *others in found[picture.id].values()
+            if not others
+            and not (crowds and first.iscrowd and not first.from_cvat)
+            and first.category_id not in (picture.not_exhaustive_category_ids or ())
+        ]
+        if len(single) == 2:
+            groups[picture.id] = single
+    return groups
 
 
 def _placement(picture: Picture, actual: Frame, named: FrameName | None) -> Frame:
@@ -125,37 +175,3 @@ def _placement(picture: Picture, actual: Frame, named: FrameName | None) -> Fram
             "it. Say so with the option frame=displayed or frame=stored."
         )
     return actual if (named or fitting[0]) == "stored" else actual._replace(turn=Turn())
-
-
-def _animal(annotation: Annotation, category: Category, frame: Frame) -> Animal:
-    label = table.text(category.name)
-    if annotation.bbox is None or len(annotation.bbox) != 4:
-        raise UserError(f"The {label} needs a bbox of four numbers: x, y, width, height.")
-    x, y, width, height = annotation.bbox
-    if width <= 0 or height <= 0:
-        raise UserError(f"The {label}'s bbox {list(annotation.bbox)} has no area.")
-    (x1, y1), (x2, y2) = frame.displayed(x, y), frame.displayed(x + width, y + height)
-    box = min(x1, x2), min(y1, y2), max(x1, x2), max(y1, y2)
-    # A hidden eye cannot be evidence, but a hidden nose still shows where the head points.
-    eye = _keypoint(annotation, category, _EYE, _VISIBLE, frame)
-    nose = _keypoint(annotation, category, _NOSE, _LABELLED, frame)
-    gaze = (nose[0] - eye[0], nose[1] - eye[1]) if eye and nose and eye != nose else None
-    return Animal(label, box, eye, gaze)
-
-
-def _keypoint(
-    annotation: Annotation, category: Category, kind: re.Pattern[str], least: int, frame: Frame
-) -> tuple[float, float] | None:
-    """The first keypoint of this kind whose visibility flag is at least `least`."""
-    names, values = category.keypoints, annotation.keypoints
-    if not names or not values:
-        return None
-    if len(values) != 3 * len(names):
-        raise UserError(
-            f"The {category.name} has {len(values)} keypoint numbers, and needs x, y and "
-            f"visibility for each of its category's {len(names)} keypoints."
-        )
-    for name, x, y, flag in zip(names, values[::3], values[1::3], values[2::3], strict=True):
-        if flag >= least and kind.fullmatch(re.sub("[^a-z]", "", name.lower())):
-            return frame.displayed(x, y)
-    return None

@@ -7,12 +7,14 @@ import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from PIL import Image
+
 from duckrabbit.benchmark.suites.files.own import ANNOTATIONS, CLASSES, OPTIONAL, REQUIRED
 from duckrabbit.benchmark.suites.suite import Sample
 from duckrabbit.support.errors import UserError
 from duckrabbit.support.spreadsheets import guarded
 
-_IMAGES, _DRAFT = "images", f"{ANNOTATIONS}.part"
+_IMAGES, _MASKS, _DRAFT = "images", "masks", f"{ANNOTATIONS}.part"
 
 
 def export(
@@ -25,7 +27,8 @@ def export(
         try:
             _write(folder, classes, {"test": test, "train": training})
         except BaseException:
-            shutil.rmtree(folder / _IMAGES)
+            for name in (_IMAGES, _MASKS):
+                shutil.rmtree(folder / name, ignore_errors=True)
             for name in (CLASSES, _DRAFT):
                 (folder / name).unlink(missing_ok=True)
             raise
@@ -48,15 +51,27 @@ def _write(folder: Path, classes: Sequence[str], splits: dict[str, Iterable[Samp
             for index, sample in enumerate(samples):
                 # Numbered, since two ids may differ only in what a file name cannot hold.
                 stem = re.sub(r"[^\w-]+", "_", sample.id, flags=re.ASCII)[:80]
-                name = f"{_IMAGES}/{split}-{index:04d}-{stem}.png"
+                stem = f"{split}-{index:04d}-{stem}"
+                name = f"{_IMAGES}/{stem}.png"
                 sample.image.save(folder / name)
-                writer.writerows(_rows(sample, name, split))
+                writer.writerows(_rows(sample, name, split, _write_masks(folder, sample, stem)))
     # Last, so that an export that was killed is not a smaller suite.
     (folder / _DRAFT).rename(folder / ANNOTATIONS)
 
 
-def _rows(sample: Sample, image: str, split: str) -> Iterator[list[str]]:
-    for label, box, eye, gaze in sample.animals:
+def _write_masks(folder: Path, sample: Sample, stem: str) -> list[str]:
+    """Each animal's cell in the mask column."""
+    if sample.masks is None:
+        return ["", ""]
+    (folder / _MASKS).mkdir(exist_ok=True)
+    names = [f"{_MASKS}/{stem}-{number}.png" for number in (1, 2)]
+    for name, mask in zip(names, sample.masks, strict=True):
+        Image.fromarray(mask).save(folder / name)
+    return names
+
+
+def _rows(sample: Sample, image: str, split: str, masks: Sequence[str]) -> Iterator[list[str]]:
+    for (label, box, eye, gaze), mask in zip(sample.animals, masks, strict=True):
         numbers = (*box, *(eye or (None, None)), *(gaze or (None, None)))
         cells = ["" if value is None else repr(float(value)) for value in numbers]
         yield [
@@ -66,4 +81,5 @@ def _rows(sample: Sample, image: str, split: str) -> Iterator[list[str]]:
             split,
             guarded(sample.level or ""),
             guarded(sample.id),
+            mask,
         ]

@@ -18,8 +18,8 @@ def reader_for(path: Path) -> Callable[..., Suite]:
     if path.is_file() and (read := _READERS.get(path.suffix.lower())):
         return partial(read, path)
     beside = _files(path)
-    if tables := [file for file in beside if file.name.lower() == own.ANNOTATIONS]:
-        return partial(own.load, tables[0])
+    if tables := [file for file in beside if own.has_usual_name(file)]:
+        return partial(own.load, min(tables, key=lambda file: len(file.name)))
     # Before JSON, because a download from Kaggle may come with metadata.
     if folders := layout.find_folders(path):
         return partial(ambivision.read, folders)

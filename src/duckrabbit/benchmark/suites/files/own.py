@@ -8,9 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from duckrabbit.benchmark.suites.files import table
+from duckrabbit.benchmark.suites.files.masks import MaskFile
 from duckrabbit.benchmark.suites.files.suite import FileSuite, ImageFile, Record, ids_for
 from duckrabbit.benchmark.suites.files.table import Row
 from duckrabbit.benchmark.suites.files.validation import check_pair, checked_animal, refusal
+from duckrabbit.benchmark.suites.images import Frame
 from duckrabbit.benchmark.suites.sources import folder_option, read_text
 from duckrabbit.benchmark.suites.suite import Animal
 from duckrabbit.support.errors import UserError, suggestion
@@ -18,12 +20,23 @@ from duckrabbit.support.errors import UserError, suggestion
 ANNOTATIONS, CLASSES = "annotations.csv", "classes.txt"
 BOX, EYE, GAZE = ("x1", "y1", "x2", "y2"), ("eye_x", "eye_y"), ("gaze_x", "gaze_y")
 REQUIRED = ("image", "label", *BOX)
-OPTIONAL = (*EYE, *GAZE, "split", "level", "image_id")
+OPTIONAL = (*EYE, *GAZE, "split", "level", "image_id", "mask")
+_SIZE = ("image_width", "image_height")
+_ALIASES = {
+    **dict(zip(REQUIRED, ("filename", "class", "xmin", "ymin", "xmax", "ymax"), strict=True)),
+    **dict(zip(_SIZE, ("width", "height"), strict=True)),
+    "mask": "mask_path",
+}
 _SPLITS = {
     **dict.fromkeys(("train", "training"), "train"),
     **dict.fromkeys(("val", "valid", "validation"), "val"),
     **dict.fromkeys(("test", "testing"), "test"),
 }
+
+
+def has_usual_name(path: Path) -> bool:
+    """Roboflow puts an underscore first."""
+    return path.name.lower().removeprefix("_") == ANNOTATIONS
 
 
 def load(path: Path, images: Path | None = None) -> FileSuite:
@@ -42,7 +55,7 @@ def load(path: Path, images: Path | None = None) -> FileSuite:
         raise UserError(f"{path} has no test images. Add rows, or give some the split 'test'.")
     unused = splits["val"] if splits["test"] else []
     skipped = [f"{record.id}: In the validation split, beside a test split." for record in unused]
-    name = path.parent.name if path.name.lower() == ANNOTATIONS else path.stem
+    name = path.parent.name if has_usual_name(path) else path.stem
     return FileSuite(name, reader.classes, test, splits["train"], skipped)
 
 
@@ -50,29 +63,33 @@ class _Reader:
     """Turns rows into records, and collects every fault on the way."""
 
     def __init__(self, path: Path, root: Path) -> None:
-        found = table.read_table(path, REQUIRED, OPTIONAL)
+        found = table.read_table(path, REQUIRED, (*OPTIONAL, *_SIZE), aliases=_ALIASES)
         self.faults: list[tuple[int, str]] = []
         self.images: dict[str, list[Row]] = defaultdict(list)
         for row in found.rows:
             if row.cells["image"]:
-                self.images[posixpath.normpath(row.cells["image"].replace("\\", "/"))].append(row)
+                self.images[_path(row.cells["image"])].append(row)
             else:
                 self.faults.append((row.line, "The image cell is empty. Fill it in every row."))
         self.classes = _classes(path.with_name(CLASSES), found.rows)
-        self._root = root
+        self._root, self._home = root, path.parent
         self._ids = ids_for(list(self.images))
         self._marks = found.decimal_marks((*BOX, *EYE, *GAZE))
         self._has_splits = any(row.cells["split"] for row in found.rows)
 
     def record(self, name: str, rows: Sequence[Row]) -> tuple[str, Record] | None:
         """The image's split and record, or None where it has a fault."""
-        before, image, animals = len(self.faults), None, []
+        before, image, animals, masks = len(self.faults), None, [], list[MaskFile]()
         with self._noting(rows[0]):
             image = ImageFile.checked(self._root / name)
         for row in rows:
             with self._noting(row):
                 animal = self._animal(row)
-                animals.append(checked_animal(animal, image.frame) if image else animal)
+                if image:
+                    self._check_size(row, animal, image.frame)
+                    animals.append(checked_animal(animal, image.frame))
+                    if not table.is_empty(row.cells["mask"]):
+                        masks.append(self._mask(row, animal, image.frame, masks))
         with self._noting(rows[-1], f"{name}: "):
             check_pair([table.text(row.cells["label"]) for row in rows])
         if any(row.fault for row in rows):
@@ -85,7 +102,8 @@ class _Reader:
             )
         if image is None or len(self.faults) > before:
             return None
-        return split, Record(id_ or self._ids[name], image, (animals[0], animals[1]), level or None)
+        pair, both = (animals[0], animals[1]), (masks[0], masks[1]) if len(masks) == 2 else None
+        return split, Record(id_ or self._ids[name], image, pair, level or None, both)
 
     def _animal(self, row: Row) -> Animal:
         if row.fault:
@@ -105,6 +123,28 @@ class _Reader:
             raise UserError(f"The box is empty. Fill in {', '.join(BOX)}.")
         return Animal(label, box, _numbers(row, EYE, self._marks), _numbers(row, GAZE, None))
 
+    def _check_size(self, row: Row, animal: Animal, frame: Frame) -> None:
+        """Boxes that were drawn on a larger, smaller or unturned copy would lie elsewhere."""
+        width, height = (table.number(row, column, self._marks) for column in _SIZE)
+        if not width or not height or (width, height) == frame[:2]:
+            return
+        x1, y1, x2, y2 = animal.box
+        # Some tables give the box's own width and height.
+        if abs(x2 - x1 - width) > 1 or abs(y2 - y1 - height) > 1:
+            raise UserError(
+                f"The image is {frame.width} x {frame.height} as displayed, but was annotated at "
+                f"{width:g} x {height:g}. Use the image that was annotated."
+            )
+
+    def _mask(self, row: Row, animal: Animal, frame: Frame, others: list[MaskFile]) -> MaskFile:
+        """From the file's own folder first, as the images' folder may hold the same names."""
+        places = [folder / _path(row.cells["mask"]) for folder in (self._home, self._root)]
+        mask = MaskFile.checked(next(filter(Path.is_file, places), places[0]))
+        if any(other.source == mask.source for other in others):
+            raise UserError(f"Both animals have the mask {mask.source}. Give each its own file.")
+        mask.check(animal, frame)
+        return mask
+
     def _split(self, row: Row) -> str:
         cell = row.cells["split"]
         if self._has_splits and cell.casefold() not in _SPLITS:
@@ -117,6 +157,10 @@ class _Reader:
             yield
         except UserError as error:
             self.faults.append((row.line, f"{prefix}{error}"))
+
+
+def _path(cell: str) -> str:
+    return posixpath.normpath(cell.replace("\\", "/"))
 
 
 def _classes(listing: Path, rows: Sequence[Row]) -> list[str]:

@@ -5,11 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import PurePosixPath
+from typing import Protocol, Self
+
+import numpy as np
 
 from duckrabbit.benchmark.suites import images
 from duckrabbit.benchmark.suites.files.validation import refusal
 from duckrabbit.benchmark.suites.sources import Member, Source
 from duckrabbit.benchmark.suites.suite import Animal, Sample, Samples, Suite
+from duckrabbit.metrics.maps import Bools
 from duckrabbit.support import fingerprints
 from duckrabbit.support.errors import UserError
 
@@ -23,9 +27,27 @@ class ImageFile:
     frame: images.Frame
 
     @classmethod
-    def checked(cls, source: Source) -> "ImageFile":
+    def checked(cls, source: Source) -> Self:
         content = images.image_bytes(source)
         return cls(source, fingerprints.of_bytes(content), images.inspect(content, str(source)))
+
+    def content(self) -> bytes:
+        content = images.image_bytes(self.source)
+        if fingerprints.of_bytes(content) != self.digest:
+            raise UserError(
+                f"{self.source} has changed since the suite was loaded. Load the suite again."
+            )
+        return content
+
+
+class Mask(Protocol):
+    """One animal's mask that was found sound, without its pixels."""
+
+    @property
+    def digest(self) -> str: ...
+
+    def pixels(self) -> Bools:
+        """(H, W), in the displayed image."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +56,7 @@ class Record:
     image: ImageFile
     animals: tuple[Animal, Animal]
     level: str | None = None
+    masks: tuple[Mask, Mask] | None = None
 
 
 class FileSuite(Suite):
@@ -59,13 +82,10 @@ class FileSuite(Suite):
         self.skipped = tuple(skipped)
         self.unranked = unranked
         self._training = training
-        sources = (record.image.source for record in (*test, *training))
+        parts = (part for one in (*test, *training) for part in (one.image, *(one.masks or ())))
+        sources = (part.source for part in parts if isinstance(part, ImageFile))
         self.files = list({each.archive if isinstance(each, Member) else each for each in sources})
-        # Ids count, because results are joined and resumed by them.
-        splits = [
-            [(record.id, record.image.digest, record.animals, record.level) for record in split]
-            for split in (test, training)
-        ]
+        splits = [[_identity(record) for record in split] for split in (test, training)]
         self.fingerprint = fingerprints.of(self.classes, splits)
 
     def training(self, size: int | None = None) -> Samples | None:
@@ -83,13 +103,17 @@ def ids_for(names: Sequence[str]) -> dict[str, str]:
     return {name: stem if uses[stem] == 1 else name for name, stem in stems.items()}
 
 
+def _identity(record: Record) -> tuple[object, ...]:
+    """Ids count, because results are joined and resumed by them."""
+    masks = [mask.digest for mask in record.masks or ()]
+    return record.id, record.image.digest, record.animals, record.level, *masks
+
+
 def _sample(records: Sequence[Record], index: int) -> Sample:
     record = records[index]
-    source = record.image.source
-    content = images.image_bytes(source)
-    if fingerprints.of_bytes(content) != record.image.digest:
-        raise UserError(f"{source} has changed since the suite was loaded. Load the suite again.")
-    return Sample(record.id, images.decode(content, str(source)), record.animals, record.level)
+    image = images.decode(record.image.content(), str(record.image.source))
+    masks = np.array([mask.pixels() for mask in record.masks]) if record.masks else None
+    return Sample(record.id, image, record.animals, record.level, masks)
 
 
 def _check_apart(name: str, test: Sequence[Record], training: Sequence[Record]) -> None:

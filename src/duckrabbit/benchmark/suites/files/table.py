@@ -4,8 +4,9 @@ import csv
 import difflib
 import io
 import re
+import textwrap
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ from duckrabbit.support.spreadsheets import FORMULA
 MAX_MEGABYTES = 200
 _HEADER_WITHIN = 50
 _DELIMITERS = ",;\t|"
-_ABSENT = {"", "-", "na", "n/a", "#n/a", "nan", "none", "null"}
+_ABSENT = {"", "-", ".", "na", "n/a", "#n/a", "nan", "none", "null"}
 _NUMBER = re.compile(r"[+-]?(\d{1,20}[.,]?\d*|[.,]\d+)([eE][+-]?\d{1,2})?")
 _MAYBE_THOUSANDS = re.compile(r"\+?[1-9]\d?[.,]\d{3}")
 _MAYBE_MANY_THOUSANDS = re.compile(r"\+?[1-9]\d{0,2}[.,]\d{3}")
@@ -50,12 +51,20 @@ class Table(NamedTuple):
 
 
 def read_table(
-    path: Path, required: Sequence[str], optional: Sequence[str], megabytes: int = MAX_MEGABYTES
+    path: Path,
+    required: Sequence[str],
+    optional: Sequence[str],
+    megabytes: int = MAX_MEGABYTES,
+    aliases: Mapping[str, str] | None = None,
 ) -> Table:
-    """The rows below the header. Empty rows, and columns that are not named here, are dropped."""
+    """The rows below the header. Empty rows, and columns that are not named here, are dropped.
+
+    `aliases` gives a column a second name, which counts where the header lacks its first.
+    """
     lines = list(io.StringIO(read_text(path, megabytes), newline=""))
-    known = {_key(column): column for column in (*required, *optional)}
-    start, delimiter, header = _find_header(path, lines, required)
+    start, delimiter, names = _find_header(path, lines, required, aliases or {})
+    header = [_key(name) for name in names]
+    known = {_spelling(column, header, aliases or {}): column for column in (*required, *optional)}
     _check_header(f"{path}, line {start + 1}", header, known)
     reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True)
     rows, line = [], start + 1
@@ -69,8 +78,12 @@ def read_table(
             line = start + reader.line_num + 1
     except csv.Error as error:
         raise UserError(f"{path}, line {line}: {error}. Look for an unclosed quote.") from None
-    names = next(csv.reader([lines[start]], delimiter=delimiter, skipinitialspace=True))
     return Table(rows, delimiter, [text(name) for name in names if _key(name) not in {"", *known}])
+
+
+def is_empty(cell: str) -> bool:
+    """Also where it holds one of the marks that programs write for a missing value."""
+    return cell.casefold() in _ABSENT
 
 
 def _doubtful(cell: str, large: bool) -> bool:
@@ -80,7 +93,7 @@ def _doubtful(cell: str, large: bool) -> bool:
 def number(row: Row, column: str, marks: set[str] | None, large: bool = False) -> float | None:
     """None where the cell is empty. With `marks` None, the column never reaches the thousands."""
     cell = row.cells[column].replace("\N{MINUS SIGN}", "-")
-    if cell.casefold() in _ABSENT:
+    if is_empty(cell):
         return None
     if not _NUMBER.fullmatch(cell):
         raise UserError(f"{column} is {cell!r}, which is not a plain number such as 1234.5.")
@@ -109,26 +122,37 @@ def _surplus(cells: Sequence[str], header: Sequence[str], delimiter: str) -> str
     )
 
 
+def _spelling(column: str, header: Sequence[str], aliases: Mapping[str, str]) -> str:
+    key, alias = _key(column), _key(aliases.get(column, column))
+    return alias if alias in header and key not in header else key
+
+
 def _find_header(
-    path: Path, lines: Sequence[str], required: Sequence[str]
+    path: Path, lines: Sequence[str], required: Sequence[str], aliases: Mapping[str, str]
 ) -> tuple[int, str, list[str]]:
-    def lacking(header: Iterable[str]) -> list[str]:
-        return [column for column in required if _key(column) not in header]
+    def lacking(names: Iterable[str]) -> list[str]:
+        header = [_key(name) for name in names]
+        return [column for column in required if _spelling(column, header, aliases) not in header]
 
     candidates = [
-        (index, delimiter, [_key(cell) for cell in cells])
+        (index, delimiter, cells)
         for index, line in enumerate(lines[:_HEADER_WITHIN])
         if len(line) < csv.field_size_limit()
         for delimiter in _DELIMITERS
-        for cells in csv.reader([line], delimiter=delimiter)
+        for cells in csv.reader([line], delimiter=delimiter, skipinitialspace=True)
     ]
-    best = min(candidates, key=lambda found: len(lacking(found[2])), default=(0, ",", []))
-    missing = lacking(best[2])
-    if not missing:
-        return best
-    fault = f", line {best[0] + 1}: The header lacks {', '.join(missing)}"
+    # Where no name is known, the first of the widest lines is the likeliest header.
+    index, delimiter, names = min(
+        candidates,
+        key=lambda found: (len(lacking(found[2])), -sum(map(bool, found[2]))),
+        default=(0, ",", []),
+    )
+    if not (missing := lacking(names)):
+        return index, delimiter, names
+    found = textwrap.shorten(", ".join(text(name) for name in names if text(name)), 300)
+    fault = f", line {index + 1}: The header lacks {', '.join(missing)}, and has {found}"
     raise UserError(
-        f"{path}{' has no header' if len(missing) == len(required) else fault}. It needs the "
+        f"{path}{fault if found else ' has no header'}. It needs the "
         f"columns {','.join(required)}, divided by commas, semicolons or tabs."
     )
 

@@ -3,14 +3,19 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from duckrabbit.benchmark.suites.images import Frame
 from duckrabbit.benchmark.suites.suite import Animal
+from duckrabbit.metrics.maps import Bools
 from duckrabbit.support.errors import UserError
 
 _OVERHANG = 0.01
 """How far a box or an eye may pass the image's edge, as a share of its longer side."""
 _NEAR = 0.05
 """How far an eye may lie outside its box, likewise."""
+_MOST_ASTRAY, _SPECKS = 0.1, 0.001
+"""What may lie outside a mask's box: this share of the mask, or this share of the image."""
 _MOST_BROKEN = 0.1
 
 
@@ -41,6 +46,21 @@ def checked_animal(animal: Animal, frame: Frame) -> Animal:
     if not _near(animal.eye, animal.box, _NEAR * side):
         raise UserError(f"{eye} lies far from its box {_shown(animal.box)}.")
     return animal if animal.gaze is None else animal._replace(gaze=_unit(*animal.gaze))
+
+
+def check_mask(animal: Animal, mask: Bools) -> None:
+    """A mask that leaves its box is inverted, turned or another animal's."""
+    area = np.count_nonzero(mask)
+    if not area:
+        raise UserError(f"The {animal.label}'s mask is empty. Mark its pixels, or leave it out.")
+    slack = max(1, _OVERHANG * max(mask.shape))
+    x1, y1, x2, y2 = np.add(animal.box, (-slack, -slack, slack, slack)).clip(0).round().astype(int)
+    astray = area - np.count_nonzero(mask[y1:y2, x1:x2])
+    if astray > max(_MOST_ASTRAY * area, _SPECKS * mask.size):
+        raise UserError(
+            f"{astray / area:.0%} of the {animal.label}'s mask lies outside its box "
+            f"{_shown(animal.box)}. Is the mask inverted, turned, or another animal's?"
+        )
 
 
 def check_pair(labels: Sequence[str]) -> None:
