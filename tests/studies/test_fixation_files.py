@@ -39,7 +39,7 @@ def test_a_csv_reads_the_same_however_it_was_saved(tmp_path, lines):
 
 
 def test_what_is_left_out_is_named_and_a_lost_fixation_still_ends_the_last(tmp_path):
-    lost = ["P1,1,read,40,NA,NA,", "P1,1,read,900,,,", "P1,3,read,0,,,"]
+    lost = ["P1,1,read,40,NA,NA,", "P1,1,read,900,.,   .,.", "P1,3,read,0,,,"]
     data, notes = read(tmp_path, [HEADER, *ROWS, *lost])
     assert np.exp(data.values[:3, 2]) == pytest.approx([40, 400, 400])
     assert [note.split(": ")[1].split(".")[0] for note in notes] == ["1", "1", "pupil"]
@@ -57,12 +57,53 @@ def test_what_is_left_out_is_named_and_a_lost_fixation_still_ends_the_last(tmp_p
         ([HEADER, *ROWS, "P1,1,read,7,1,5,1,1"], "line 20: The row has 8 cells"),
         ([HEADER, *ROWS, "P1,3,raed,7,1,1,1"], "Only P1 had the label 'raed'"),
         ([HEADER, *ROWS[:3]], "needs 2 to 8 labels, and found 1"),
-        ([HEADER, *(f"P1,1,read,{t},1,1,1" for t in range(2001))], "line 2002: .* over 2,000"),
+        (
+            [HEADER, *(f"P1,1,read,{t},{t % 2},1,1" for t in range(2001))],
+            "line 2002: .* over 2,000",
+        ),
     ],
 )
 def test_a_fault_is_named(tmp_path, lines, message):
     with pytest.raises(UserError, match=message):
         read(tmp_path, lines)
+
+
+def gaze(person, hertz=60, noise=0, blink=()):
+    """Rows for two trials of 12 fixations, and each trial's onsets and positions."""
+    rng, rows = np.random.default_rng(0), []
+    counts = np.arange(12) * 7 % 12 * 3 + 5
+    places = np.repeat(rng.integers(0, 1000, (12, 2)), counts * hertz // 60, axis=0)
+    onsets = np.flatnonzero(np.diff(places[:, 0], prepend=-1))
+    seen = np.round(places + rng.normal(0, noise, places.shape))
+    seen[list(blink)] = np.nan
+    for trial, label in ((1, "read"), (2, "search")):
+        rows += [f"{person},{trial},{label},{n},{x},{y},{n}" for n, (x, y) in enumerate(seen)]
+    return rows, onsets, places[onsets]
+
+
+def test_samples_that_repeat_their_fixations_position_are_merged(tmp_path):
+    rows, onsets, places = gaze("P0", blink=[2, 30, 31])
+    refixation = "P1,1,read,700,50,20,3.5"
+    data, notes = read(tmp_path, [HEADER, *rows[::-1], *ROWS, refixation], ["pupil"])
+    assert data.lengths.tolist() == [12, 12, 4, 3, 3, 3, 3, 3]
+    onsets[2] += onsets[2] == 31
+    assert data.times[:12].tolist() == onsets.tolist()
+    assert data.values[:12, :2].tolist() == places.tolist()
+    assert np.exp(data.values[:12, 2]) == pytest.approx(np.diff(onsets, append=257))
+    assert data.values[[0, 24], 3].tolist() == [2, 3.5]
+    assert len(notes) == 1 and notes[0].endswith("510 rows gave 24.")
+
+
+@pytest.mark.parametrize(("hertz", "noise"), [(60, 10), (1000, 3), (1000, 0.22)])
+def test_raw_samples_are_refused(tmp_path, hertz, noise):
+    with pytest.raises(UserError, match="line 20: The rows of P4 are raw gaze samples"):
+        read(tmp_path, [HEADER, *ROWS, *gaze("P4", hertz, noise)[0]])
+
+
+def test_evenly_spaced_rows_that_jump_are_fixations_with_a_note(tmp_path):
+    rows = [f"P4,1,read,{n},{n * 37 % 100},{n * 59 % 100},1" for n in range(30)]
+    data, notes = read(tmp_path, [HEADER, *ROWS, *rows], ["pupil"])
+    assert data.lengths[-1] == 30 and "evenly spaced" in notes[0]
 
 
 def test_limits_and_columns_are_checked(tmp_path, monkeypatch):

@@ -11,6 +11,7 @@ import pandas as pd
 
 from duckrabbit.benchmark.suites.files.table import Row, number, read_table, text
 from duckrabbit.studies.scanpaths.data import TRIAL, Scanpaths
+from duckrabbit.studies.scanpaths.samples import as_fixations
 from duckrabbit.support.errors import UserError
 
 MAX_MEGABYTES = 50
@@ -28,7 +29,7 @@ _COLUMNS = ["place", *NAMES, *NUMBERS]
 class Recording(NamedTuple):
     data: Scanpaths
     notes: list[str]
-    """What was left out."""
+    """What was left out or merged."""
 
 
 def read_fixations(path: Path, further: Sequence[str] = ()) -> Recording:
@@ -120,39 +121,41 @@ def _reading(path: Path, row: Row) -> Iterator[str]:
 
 def _checked(path: Path, rows: pd.DataFrame, further: np.ndarray) -> Recording:
     rows = rows.astype(dict.fromkeys(NUMBERS, float))
-    placed = rows[["x", "y"]].notna().all(axis=1)
-    if not placed.any():
+    if rows.dropna(subset=["x", "y"]).empty:
         raise UserError(f"{path} holds no fixation with both x and y.")
     for column in NAMES:
         # Otherwise P1 and p1, or 1 and 1.0, could be one person in both training and test.
         keys = rows[column].str.normalize("NFKC").str.casefold()
         keys = keys.str.replace(r"\.0*$", "", regex=True)
         rows[column] = rows.groupby(keys)[column].transform("min")
-    trials = rows.groupby(TRIAL)
-    faults = {
-        "has a second label. A trial has one; number the trials of a participant apart": (
-            rows["label"] != trials["label"].transform("first")
-        ),
-        "has this time twice. Remove the repeated row, or number the trials apart": (
-            rows.duplicated([*TRIAL, "time"])
-        ),
-        f"has over {MAX_LENGTH:,} fixations, the limit. Reduce raw gaze samples to fixations": (
-            placed.groupby(trials.ngroup()).cumsum() > MAX_LENGTH
-        ),
-    }
-    for fault, found in faults.items():
-        if found.any():
-            row = rows[found].iloc[0]
-            raise UserError(f"{row.place}: Trial {row.trial} of {row.participant} {fault}.")
+    _refuse(
+        rows[rows["label"] != rows.groupby(TRIAL)["label"].transform("first")],
+        "has a second label. A trial has one; number the trials of a participant apart",
+    )
+    _refuse(
+        rows[rows.duplicated([*TRIAL, "time"])],
+        "has this time twice. Remove the repeated row, or number the trials apart",
+    )
+    rows, further, notes = as_fixations(rows, further)
+    trials, placed = rows.groupby(TRIAL), rows[["x", "y"]].notna().all(axis=1)
+    _refuse(
+        rows[placed.groupby(trials.ngroup()).cumsum() > MAX_LENGTH],
+        f"has over {MAX_LENGTH:,} fixations, the limit. Reduce raw gaze samples to fixations",
+    )
     data = Scanpaths.of(rows, list(further))
     _check_learnable(path, data)
-    notes = []
     if empty := trials.ngroups - len(data.labels):
         notes.append(f"Trials left out for having no fixation: {empty:,}.")
     # A trial's last row may lack a position on purpose, to say when the trial ended.
     if lost := int((~placed & (rows["time"] < trials["time"].transform("max"))).sum()):
         notes.append(f"Fixations left out for having no position: {lost:,}.")
     return Recording(data, notes)
+
+
+def _refuse(faulty: pd.DataFrame, fault: str) -> None:
+    if not faulty.empty:
+        row = faulty.iloc[0]
+        raise UserError(f"{row.place}: Trial {row.trial} of {row.participant} {fault}.")
 
 
 def _check_learnable(path: Path, data: Scanpaths) -> None:
