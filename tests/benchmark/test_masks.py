@@ -145,6 +145,14 @@ def test_the_two_largest_classes_are_each_the_union_of_their_objects(tmp_path):
     assert suite[2].masks is None
 
 
+@pytest.mark.parametrize(("x", "nested"), [(4, True), (5, True), (8, False)])
+def test_an_object_nested_in_another_keeps_its_pixels(tmp_path, x, nested):
+    cat = block(x, 20, 8, 8)
+    things = [thing("cat", (x, 20, 8, 8), segmentation=runs(cat)), outlined(runs(DOG))[0]]
+    masks = load_suite(coco(tmp_path, things))[0].masks
+    assert np.array_equal(masks, [cat, DOG & ~cat if nested else DOG])
+
+
 def coloured(inside, outside, dtype=np.uint8):
     return Image.fromarray(np.array([outside, inside], dtype)[DOG.astype(int)])
 
@@ -195,9 +203,9 @@ def test_mask_files_count_in_the_fingerprint_only_as_a_pair(tmp_path):
 
 
 def test_the_survey_counts_masks_and_names_those_that_cannot_be_scored(tmp_path):
-    inside = thing("cat", (4, 6, 8, 8), segmentation=runs(block(4, 6, 8, 8)))
+    twin = thing("cat", segmentation=runs(DOG))
     fine = outlined(runs(DOG))
-    scenes = {"fine": fine, "boxes": PAIR, "covered": [fine[0], inside]}
+    scenes = {"fine": fine, "boxes": PAIR, "covered": [fine[0], twin]}
     suite = load_suite(write_coco(tmp_path / "a.json", scenes))
     found = survey(suite)
     assert "Images with masks: 2\n" in describe(suite, found)

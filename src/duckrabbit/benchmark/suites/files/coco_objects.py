@@ -45,10 +45,11 @@ def pair_of(
     animals = checked_animal(first.animal, own), checked_animal(second.animal, own)
     if first.outline is None or second.outline is None:
         return animals, None
+    outlines = first.outline.around(second.outline), second.outline.around(first.outline)
     with _about_masks():
-        check_mask(animals[0], first.outline.pixels())
-        check_mask(animals[1], second.outline.pixels())
-    return animals, (first.outline, second.outline)
+        for animal, outline in zip(animals, outlines, strict=True):
+            check_mask(animal, outline.pixels())
+    return animals, outlines
 
 
 @contextmanager

@@ -15,6 +15,7 @@ from pycocotools import mask as rle
 
 from duckrabbit.benchmark.suites.files.coco_schema import Annotation, RunLengths
 from duckrabbit.benchmark.suites.images import Frame, Turn
+from duckrabbit.metrics.definitions import NESTED_AREA, NESTED_INSIDE
 from duckrabbit.metrics.maps import Bools
 from duckrabbit.support import fingerprints
 from duckrabbit.support.errors import UserError
@@ -41,6 +42,16 @@ class Outline:
         x1, y1, x2, y2 = np.clip(box, 0, (frame.width, frame.height) * 2)
         corners = [x1, y1, x2, y1, x2, y2, x1, y2]
         return cls(rle.frPyObjects([corners], frame.height, frame.width)[0], Turn())
+
+    def around(self, other: "Outline") -> "Outline":
+        """Without the other, if that is nested in it.
+
+        Polygons have no holes, so a table's covers the pizza on it, which would lose every pixel.
+        """
+        overlap = rle.area(rle.merge([self.runs, other.runs], intersect=True))
+        if overlap < NESTED_INSIDE * other.area or other.area > NESTED_AREA * self.area:
+            return self
+        return Outline(rle.encode(_decoded(self.runs) & ~_decoded(other.runs)), self.turn)
 
     @property
     def area(self) -> int:
