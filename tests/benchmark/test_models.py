@@ -11,6 +11,8 @@ from torch import nn
 import duckrabbit
 from duckrabbit import UserError, get_explainer, load_model
 from duckrabbit.benchmark.models import backbones, imagenet
+from duckrabbit.benchmark.models.layers import find_layers
+from duckrabbit.support.storage import cache_folder
 
 IMAGES = torch.rand(2, 3, 224, 224, generator=torch.Generator().manual_seed(0))
 
@@ -149,6 +151,7 @@ def test_a_module_is_copied_and_put_in_the_suites_order(squares):
         (toys.Colours(), {"classes": ["red", "red", "blue"]}, "red more than once"),
         (toys.Colours(), {"mean": (0.5, 0.5, 0.5)}, "both mean and std"),
         (toys.Colours(), {"spatial_layer": "feature"}, "Did you mean 'features'"),
+        (toys.Colours(), {"mean": "1,1,1", "std": "1,1,1", "raw_pixels": True}, "not both"),
         (nn.Flatten(), {}, "class names are not known"),
         (nn.Linear(5, 3), {"classes": toys.COLOURS}, "input_size"),
         (torchvision.models.squeezenet1_1(), {}, "does not normalise"),
@@ -171,6 +174,33 @@ def test_a_head_is_fitted_once_on_the_training_split(tmp_path, capfd):
     assert duckrabbit.evaluate("center", suite, model).scores["top_two"].all()
     assert load_model("resnet18.tv_in1k", suite).fingerprint() == model.fingerprint()
     assert "Reusing the head" in capfd.readouterr().err
+
+
+def test_a_damaged_head_in_the_cache_is_fitted_again(tmp_path, capfd):
+    suite = duckrabbit.load_suite(toys.write_squares(tmp_path, 1, training=2))
+    fingerprint = load_model("resnet18.tv_in1k", suite).fingerprint()
+    (path,) = cache_folder().glob("heads/*/*.safetensors")
+    path.write_bytes(path.read_bytes()[:-64] + bytes(64))
+    assert load_model("resnet18.tv_in1k", suite).fingerprint() == fingerprint
+    assert "is damaged; fitting it again" in capfd.readouterr().err
+
+
+def test_the_reference_keeps_its_published_fingerprint_until_it_is_altered(reference):
+    published = "c815a664d4fada71647eb766cefc05c5"
+    assert reference.fingerprint() == published
+    assert find_layers(reference.network, IMAGES[:, :, :64, :64]) == ("layer4", "layer3")
+    model = copy.deepcopy(reference)
+    model.spatial_layer.register_full_backward_hook(lambda *_: None).remove()
+    model.input_size = 32
+    found = [model.fingerprint()]
+    with model.spatial_layer.register_forward_hook(lambda *_: None):
+        assert model.fingerprint() == found[0]
+    with model.spatial_layer.register_forward_hook(lambda layer, given, output: -output):
+        found.append(model.fingerprint())
+    model.network.conv1.stride = (1, 1)
+    found.append(model.fingerprint())
+    model.network.layer1[0].act1 = nn.GELU()
+    assert len({*found, model.fingerprint()}) == 4
 
 
 def test_imagenets_head_sums_the_probability_of_a_labels_classes(squares, tmp_path):
@@ -212,6 +242,7 @@ def test_clip_matches_open_clip_and_every_method_runs_on_it(drawn):
     from duckrabbit.benchmark.inputs import batch_of, pixels_of
 
     model = load_model("clip", drawn)
+    assert model.fingerprint() == "2a165a3a91ee4ef130f4e7d8aea4843e"
     clip, _, transform = open_clip.create_model_and_transforms("ViT-B-32-quickgelu", "openai")
     texts = open_clip.tokenize([f"an illustration of a {name}." for name in drawn.classes])
     picture = drawn[0].image.resize((300, 300))

@@ -10,7 +10,7 @@ import toys
 
 import duckrabbit
 from duckrabbit import PluginError, UserError, get_explainer
-from duckrabbit.benchmark.models.folding import hooked
+from duckrabbit.benchmark.models.hooks import hooked
 from duckrabbit.explainers.methods.gradcam import GradCAM
 
 METHODS = [

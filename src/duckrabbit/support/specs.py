@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import os
 import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -11,15 +12,38 @@ import pydantic
 
 from duckrabbit.support.errors import UserError, suggestion
 
+_SEPARATOR = re.compile(r",\s*([A-Za-z_][\w-]*)=")
+
 
 def parse(spec: str) -> tuple[str, dict[str, str]]:
-    """Split off the options. Only a comma before `word=` separates, so values may hold commas."""
-    name, *pairs = re.split(r",\s*(?=[A-Za-z_][\w-]*=)", spec)
-    options = {}
-    for pair in pairs:
-        key, value = pair.split("=", 1)
-        options[key.replace("-", "_")] = value
-    return name, options
+    """Split off the options. Only a comma before `word=` separates, so values may hold commas.
+
+    Nor does a comma inside a path, such as a sweep's `runs/lr=0.1,wd=0.01/model.py`.
+    """
+    keys, parts, start = [], [], 0
+    for separator in _SEPARATOR.finditer(spec):
+        if not _in_path(spec[start : separator.start()], spec[separator.start() :], not parts):
+            parts.append(spec[start : separator.start()])
+            keys.append(separator[1].replace("-", "_"))
+            start = separator.end()
+    name, *values = [*parts, spec[start:]]
+    return name, dict(zip(keys, values, strict=True))
+
+
+def _in_path(before: str, after: str, is_name: bool) -> bool:
+    """Does the name of one file or folder run on from `before` into `after`?"""
+    rest, *beyond = re.split(r"[/\\]", after, maxsplit=1)
+    if is_name and beyond and re.search(r"=[^/\\]*$", before) and not _exists(before):
+        return True  # A sweep's folder that is missing, which the error should name in full.
+    # A value may list several paths, and a file may be followed by `:name` or by more options.
+    starts = [0, *(mark.end() for mark in re.finditer(r"""[,\[("' ]""", before))]
+    ends = [len(rest), *(mark.start() for mark in re.finditer(r"""[,:\])"']""", rest))]
+    return any(_exists(before[start:] + rest[:end]) for start in starts for end in ends if end)
+
+
+def _exists(text: str) -> bool:
+    # Unlike pathlib's, these raise for no text, however long or odd.
+    return os.path.exists(os.path.expanduser(text))  # noqa: PTH110, PTH111
 
 
 def typed_options(

@@ -19,7 +19,7 @@ from duckrabbit.benchmark.suites.suite import Suite
 from duckrabbit.explainers.seeding import seeded
 from duckrabbit.support import fingerprints, loading, progress, sources, specs
 from duckrabbit.support.errors import UserError
-from duckrabbit.support.storage import cache_folder
+from duckrabbit.support.storage import cache_folder, write_atomically
 
 
 def load_model(
@@ -40,6 +40,7 @@ def load_model(
     )
 
 
+@torch.inference_mode(False)  # Else its tensors could take no part in a gradient.
 def for_classes(
     spec: str | os.PathLike[str] | nn.Module,
     classes: Sequence[str],
@@ -73,7 +74,7 @@ def _named(
     shipped = {path.stem: path for path in reference.HEADS.glob("*.safetensors")}
     if name in shipped or name.endswith(".safetensors"):
         specs.typed_options(reference.load, options, owner, skip=1)
-        return reference.load(shipped.get(name, Path(name)))
+        return reference.load(shipped.get(name, Path(name).expanduser()))
     return _from_timm(
         name, suite, fit_on, **specs.typed_options(_from_timm, options, owner, skip=3)
     )
@@ -121,10 +122,16 @@ def _from_timm(
     method = fingerprints.of_path(Path(__file__).with_name("probe.py"))
     key = fingerprints.of(name, data, suite.classes, training_size, method)
     path = cache_folder() / "heads" / key / f"{name}.safetensors"
-    if path.exists():
+    checksum = path.with_name("checksum")
+    saved = path.is_file() and checksum.is_file()
+    if saved and checksum.read_bytes() == fingerprints.of_path(path).encode():
         progress.console().print(f"Reusing the head fitted on {name}, from {path.parent}")
     else:
+        if saved:
+            progress.console().print(f"The head fitted on {name} is damaged; fitting it again.")
+            path.unlink(missing_ok=True)
         reference.refit(suite, path, name, training_size, choose_device(fit_on))
+        write_atomically(checksum, fingerprints.of_path(path).encode())
     return reference.load(path)
 
 

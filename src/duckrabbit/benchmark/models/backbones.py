@@ -4,11 +4,14 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import timm
-import torch
 from torch import Tensor, nn
 
 from duckrabbit.benchmark.models.classifier import Classifier, preprocessing
+from duckrabbit.support import weights
 from duckrabbit.support.errors import UserError, suggestion
+
+_LAYERS = {"resnet18": {"spatial_layer": "layer4", "concept_layer": "layer3"}}
+"""What `find_layers` would find, which spares the reference models a pass at every start."""
 
 
 def full_name(name: str) -> str:
@@ -33,19 +36,14 @@ def torchvision_name(name: str) -> str:
 
 def download(name: str, **settings: Any) -> Any:
     """The pretrained network, fetched from Hugging Face on first use."""
-    try:
-        # Creating it draws initial weights, which must not move the caller's random numbers.
-        with torch.random.fork_rng(devices=[]):
-            return timm.create_model(name, pretrained=True, **settings)
-    except OSError as error:
-        raise UserError(
-            f"The weights of timm/{name} are not cached and could not be downloaded from "
-            f"huggingface.co: {error}"
-        ) from None
+    return weights.timm_network(name, **settings)
 
 
 def classifier(network: nn.Module, classes: Sequence[str], **settings: Any) -> Classifier:
-    return Classifier(network, classes, **preprocessing(network), **settings).accelerate()
+    settings = (
+        preprocessing(network) | _LAYERS.get(network.pretrained_cfg["architecture"], {}) | settings
+    )
+    return Classifier(network, classes, **settings).named().accelerate()
 
 
 def extractor(name: str) -> Classifier:

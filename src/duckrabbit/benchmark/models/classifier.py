@@ -1,19 +1,22 @@
 """The model as explainers get it."""
 
+import copy
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.overrides import is_tensor_like
 
-from duckrabbit.benchmark.models.folding import Folded, hooked
+from duckrabbit.benchmark.models import computation, copying, hooks, unsharing
+from duckrabbit.benchmark.models.hooks import hooked
 from duckrabbit.benchmark.models.layers import find_layers
+from duckrabbit.benchmark.models.shortcut import Shortcut, Stage
 from duckrabbit.support import fingerprints
 from duckrabbit.support.errors import UserError, suggestion
 
 IMAGENET_MEAN = (0.485, 0.456, 0.406)
-Stage = Callable[[Tensor], Tensor]
 
 
 def preprocessing(network: Any) -> dict[str, Any]:
@@ -21,6 +24,13 @@ def preprocessing(network: Any) -> dict[str, Any]:
     config = network.pretrained_cfg
     settings = {key: config[key] for key in ("mean", "std", "interpolation")}
     return settings | {"input_size": config["input_size"][-1]}
+
+
+def logits_of(output: Any) -> Any:
+    """`transformers` and others return them in an object or a dict."""
+    if isinstance(output, Mapping):
+        return output.get("logits", output)
+    return output if is_tensor_like(output) else getattr(output, "logits", output)
 
 
 class Classifier(nn.Module):
@@ -60,43 +70,68 @@ class Classifier(nn.Module):
         """The fingerprint of the user's code that defines the network, if any does."""
         self.reference = False
         """Is this a generated suite's reference model?"""
-        self._folded: Folded | None = None
+        self._shortcut: Shortcut | None = None
+        self._outline: list[Any] | None = None
+        self._lenient = False
+        self._own_hooks: frozenset[int] = frozenset()
         self.eval().requires_grad_(False)
 
         for module in network.modules():
             # Backward hooks refuse, and forward hooks misread, a tensor that is then overwritten.
             if getattr(module, "inplace", False):
                 module.inplace = False  # type: ignore[assignment]
-        found = find_layers(network, self._normalised(self.mean.expand(2, 3, *[input_size] * 2)))
-        self._layers = {"spatial_layer": spatial_layer or found[0]}
-        self._layers["concept_layer"] = concept_layer or found[1]
+        if not (spatial_layer and concept_layer):
+            with hooks.tidied(network):
+                found = find_layers(network, self._normalised(self._blank()))
+            spatial_layer, concept_layer = spatial_layer or found[0], concept_layer or found[1]
+        self._layers = {"spatial_layer": spatial_layer, "concept_layer": concept_layer}
         names = dict(network.named_modules())
         for layer in filter(None, self._layers.values()):
             if layer not in names:
                 raise UserError(f"The model has no layer {layer!r}. {suggestion(layer, names)}")
 
-    def accelerate(self) -> "Classifier":
-        """For networks that are known to allow it: channels last, and batch norm folded."""
-        self._folded = Folded(self.network)
+    def named(self) -> "Classifier":
+        """For a library's network as it was published, which its weights suffice to identify."""
+        self._outline = computation.outline(self.network)
         return self
 
+    def accelerate(self) -> "Classifier":
+        """For networks that are known to allow it: channels last, and a first layer run apart."""
+        self._shortcut = Shortcut(self.network)
+        return self
+
+    def adapt(self, lenient: bool) -> "Classifier":
+        """For a user's network. `lenient` lets it hook tensors that have no gradient."""
+        self._lenient, self._own_hooks = lenient, hooks.forward_hooks(self.network)
+        with hooks.tidied(self.network):
+            unsharing.unshare(self.network, self._normalised(self._blank()))
+        return self
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Classifier":
+        twin = memo[id(self)] = object.__new__(type(self))
+        vars(twin).update(copying.deep(vars(self), memo))
+        copying.rebind(twin, memo)
+        return twin
+
     def forward(self, images: Tensor) -> Tensor:
-        # Plugins redefine gradients in ways that no check could list, so those are never folded.
+        # Plugins redefine gradients in ways that no check could list, so those keep their order.
         first, rest = self.stages(fold=not (torch.is_grad_enabled() and images.requires_grad))
         return rest(first(images))
 
     def stages(self, fold: bool = True) -> tuple[Stage, Stage]:
-        """The model as `rest(first(images))`, where `first` is affine and as deep as is safe."""
-        fast = (
-            self._folded.stages(self.network, fold) if self._folded and not hooked(self) else None
-        )
-        stem, body = fast or (None, self.network)
+        """The model as `rest(first(images))`, where `first` is affine.
+
+        With `fold`, `first` also takes in as much of the network as is safe.
+        """
+        shortcut = None if hooked(self) else self._shortcut
+        fast = shortcut.stages(self.network, fold) if shortcut else None
+        stem, body = fast or (None, self._whole)
 
         def first(images: Tensor) -> Tensor:
             if stem and images.requires_grad:
                 # So that the caller's gradient has the usual layout, and `view` works on it.
                 images = images.flatten(1).view(images.shape)
-            pixels = self._normalised(images if self._folded else images.contiguous())
+            pixels = self._normalised(images if self._shortcut else images.contiguous())
             if stem:
                 return stem(pixels.contiguous(memory_format=torch.channels_last))
             if torch.is_grad_enabled() and not pixels.requires_grad and hooked(self):
@@ -135,7 +170,9 @@ class Classifier(nn.Module):
     def fingerprint(self) -> str:
         """Of the weights, and of all else that decides the logits and the maps."""
         settings: list[Any] = [self.classes, self.multilabel, self.input_size, self.interpolation]
-        return fingerprints.of(self.weights(), settings, self._layers, self.source)
+        return fingerprints.of(
+            self.weights(), settings, self._layers, self.source, *self._computation()
+        )
 
     def weights(self) -> dict[str, object]:
         """A digest of each tensor."""
@@ -144,6 +181,28 @@ class Classifier(nn.Module):
             for key, value in self.state_dict().items()
             if isinstance(value, Tensor)
         }
+
+    def _computation(self) -> list[str]:
+        """A fingerprint of its operations; or none, for a named network that still runs its own."""
+        as_named = self._outline == computation.outline(self.network)
+        if as_named and not any(hooks.tables(self)):
+            return []
+        twin = copy.deepcopy(self).cpu().eval()
+        twin._shortcut = None
+        found = computation.traced(twin, twin._blank())
+        for table in hooks.tables(twin):
+            table.clear()
+        return [] if as_named and found == computation.traced(twin, twin._blank()) else [found]
+
+    def _whole(self, pixels: Tensor) -> Any:
+        unsharing.restart(self.network)
+        if self._own_hooks:
+            hooks.put_last(self.network, self._own_hooks)
+        with hooks.tidied(self.network, self._lenient):
+            return logits_of(self.network(pixels))
+
+    def _blank(self) -> Tensor:
+        return self.mean.expand(2, 3, self.input_size, self.input_size)
 
     def _normalised(self, images: Tensor) -> Tensor:
         return images.clone() if self.std is None else (images - self.mean) / self.std

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from duckrabbit.benchmark.models.classifier import Classifier
+from duckrabbit.support import weights
 from duckrabbit.support.errors import UserError
 
 # OpenAI trained with QuickGELU; the plain name would load these weights under another activation.
@@ -40,25 +41,17 @@ class _Clip(Classifier):
 def load(classes: Sequence[str], prompt: str = PROMPT) -> Classifier:
     if "{}" not in prompt:
         raise UserError(f"The prompt needs {{}} where the class name goes, as in {PROMPT!r}.")
-    try:
-        import open_clip
-    except ModuleNotFoundError:
-        raise UserError(
-            "The model clip needs open_clip. Install it with: pip install open_clip_torch"
-        ) from None
-    try:
-        with torch.random.fork_rng(devices=[]):
-            clip = open_clip.create_model(ARCHITECTURE, pretrained="openai").eval()
-    except (OSError, RuntimeError) as error:
-        raise UserError(
-            f"CLIP's weights are not cached and could not be fetched: {error}"
-        ) from None
+    import open_clip  # Slow to import.
+
+    config = open_clip.get_pretrained_cfg(ARCHITECTURE, "openai")
+    file = weights.fetch(config["hf_hub"].rstrip("/"), "open_clip_model.safetensors")
+    with weights.Undrawn(), torch.random.fork_rng(devices=[]):
+        clip = open_clip.create_model(ARCHITECTURE, pretrained=str(file)).eval()
     sentences = [prompt.replace("{}", name) for name in classes]
     with torch.no_grad():
         texts = clip.encode_text(open_clip.get_tokenizer(ARCHITECTURE)(sentences), normalize=True)
         head = Similarity(texts * clip.logit_scale.exp())
-    config = clip.visual.preprocess_cfg
     settings = {key: config[key] for key in ("mean", "std", "interpolation")}
     model = _Clip(clip.visual, classes, name="clip", head=head, **settings)
     model.sentences = sentences
-    return model
+    return model.named()

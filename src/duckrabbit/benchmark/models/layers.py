@@ -21,7 +21,8 @@ def find_layers(network: nn.Module, images: Tensor) -> tuple[str | None, str | N
 
     with ExitStack() as hooks, torch.no_grad():
         for name, module in list(network.named_modules())[1:]:
-            hooks.enter_context(module.register_forward_hook(partial(note, name)))
+            if "parametrizations" not in name.split("."):  # These give weights, not activations.
+                hooks.enter_context(module.register_forward_hook(partial(note, name)))
         network(images)
     counts = Counter(name for name, _ in calls)
     calls = [(n, shape) for n, shape in calls if counts[n] == 1 and shape[:1] == (len(images),)]

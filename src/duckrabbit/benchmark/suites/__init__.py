@@ -22,7 +22,7 @@ def load_suite(spec: str | os.PathLike[str] | Suite = "drawn", **options: Any) -
         return spec
     if not isinstance(spec, str | os.PathLike):
         raise UserError("A suite is a name, a path or a whole Suite. For a part of one, set limit.")
-    name, written = _split(spec) if isinstance(spec, str) else (os.fspath(spec), {})
+    name, written = specs.parse(spec) if isinstance(spec, str) else (os.fspath(spec), {})
     if name in SUITES and isinstance(spec, str):
         load = import_module(f"{__name__}.{name}.suite").load
     elif path := _existing(name):
@@ -34,16 +34,6 @@ def load_suite(spec: str | os.PathLike[str] | Suite = "drawn", **options: Any) -
     named = [each for each in getattr(load, "args", ()) if isinstance(each, Path)]
     suite.files = [*named, *suite.files]
     return suite
-
-
-def _split(spec: str) -> tuple[str, dict[str, str]]:
-    """The longest start that is a path is not split, even if it holds `,word=`."""
-    commas = [index for index, character in enumerate(spec) if character == ","]
-    for end in (len(spec), *reversed(commas)):
-        leftover, options = specs.parse(spec[end:])
-        if not leftover and _existing(spec[:end]):
-            return spec[:end], options
-    return specs.parse(spec)
 
 
 def _existing(name: str) -> Path | None:

@@ -1,14 +1,13 @@
 """A pretrained network, cut and restrided to give a fine grid of features."""
 
-from typing import Any, Literal
+from typing import Literal
 
-import timm
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from duckrabbit.explainers.precision import make_trainable
-from duckrabbit.support.errors import UserError
+from duckrabbit.support import weights
 
 SIDE = 224
 Backbone = Literal["resnet18", "convnext_tiny"]
@@ -30,7 +29,7 @@ class Trunk(nn.Module):
 
     def __init__(self, backbone: Backbone) -> None:
         super().__init__()
-        source = _download(WEIGHTS[backbone])
+        source = weights.timm_network(WEIGHTS[backbone])
         if backbone == "resnet18":
             stem = source.conv1, source.bn1, source.act1, source.maxpool
             self.early = nn.Sequential(*stem, source.layer1, source.layer2, source.layer3)
@@ -54,13 +53,3 @@ class Trunk(nn.Module):
             self.early(pixels.contiguous(memory_format=torch.channels_last))
         )
         return features.permute(0, 2, 3, 1)
-
-
-def _download(name: str) -> Any:
-    try:
-        return timm.create_model(name, pretrained=True)
-    except OSError as error:
-        raise UserError(
-            f"PIP-Net needs the weights of timm/{name}, which are not cached and could not be "
-            f"downloaded from huggingface.co: {error}"
-        ) from None
