@@ -56,6 +56,13 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, saved):
     assert suite.fingerprint == load_suite(write_table(tmp_path / "clean")).fingerprint
 
 
+@pytest.mark.parametrize("twin", ["cat.", "\N{FULLWIDTH LATIN SMALL LETTER C}at"])
+def test_another_spelling_of_a_label_is_no_new_class(tmp_path, twin):
+    rows = *ROWS, *(row.replace("cat", twin) for row in pair("b.png"))
+    write_table(tmp_path, HEADER, *rows, images=["a.png", "b.png"])
+    assert f"line 5: The label {twin!r} is also written 'cat'" in refused(tmp_path)
+
+
 def test_a_roboflow_table_loads_and_its_image_size_is_checked(tmp_path):
     rows = "a.png,64,48,dog,2,4,30,40", "a.png,64,48,cat,34,5,60,44"
     folder = write_table(

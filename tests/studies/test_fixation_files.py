@@ -54,6 +54,7 @@ def test_what_is_left_out_is_named_and_a_lost_fixation_still_ends_the_last(tmp_p
         ([HEADER, *ROWS, "P1,1,search,7,1,1,1"], "line 20: Trial 1 of P1 has a second label"),
         ([HEADER, *ROWS, "P1,1,read,0:07,1,1,1"], "line 20: time is '0:07'"),
         ([HEADER, *ROWS, ",1,read,7,1,1,1"], "line 20: participant is empty"),
+        ([HEADER, *ROWS, "P1,3,.,7,1,1,1"], "line 20: label is empty"),
         ([HEADER, *ROWS, "P1,1,read,7,1,5,1,1"], "line 20: The row has 8 cells"),
         ([HEADER, *ROWS, "P1,3,raed,7,1,1,1"], "Only P1 had the label 'raed'"),
         ([HEADER, *ROWS[:3]], "needs 2 to 8 labels, and found 1"),

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from duckrabbit.benchmark.suites.files.table import Row, number, read_table, text
+from duckrabbit.benchmark.suites.files.table import Row, likeness, number, read_table, text
 from duckrabbit.studies.scanpaths.data import TRIAL, Scanpaths
 from duckrabbit.studies.scanpaths.samples import as_fixations
 from duckrabbit.support.errors import UserError
@@ -62,7 +62,7 @@ def _read_csv(path: Path, further: Sequence[str]) -> Recording:
             names = [text(row.cells[column]) for column in NAMES]
             time, x, y, *others = (number(row, name, marks, name in large) for name in numeric)
             for column, value in zip([*NAMES, "time"], [*names, time], strict=True):
-                if value in ("", None):
+                if value in ("", ".", None):
                     raise UserError(f"{column} is empty. Every row needs one.")
         rows.append((place, *names, time, x, y))
         extra.append(others)
@@ -125,8 +125,7 @@ def _checked(path: Path, rows: pd.DataFrame, further: np.ndarray) -> Recording:
         raise UserError(f"{path} holds no fixation with both x and y.")
     for column in NAMES:
         # Otherwise P1 and p1, or 1 and 1.0, could be one person in both training and test.
-        keys = rows[column].str.normalize("NFKC").str.casefold()
-        keys = keys.str.replace(r"\.0*$", "", regex=True)
+        keys = rows[column].map(likeness)
         rows[column] = rows.groupby(keys)[column].transform("min")
     _refuse(
         rows[rows["label"] != rows.groupby(TRIAL)["label"].transform("first")],

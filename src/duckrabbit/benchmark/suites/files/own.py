@@ -112,7 +112,7 @@ class _Reader:
         if not label:
             raise UserError("The label is empty.")
         if label not in self.classes:
-            twin = [name for name in self.classes if name.casefold() == label.casefold()]
+            twin = [name for name in self.classes if table.likeness(name) == table.likeness(label)]
             raise UserError(
                 f"The label {label!r} is also written {twin[0]!r}. Use one spelling."
                 if twin
@@ -167,7 +167,7 @@ def _classes(listing: Path, rows: Sequence[Row]) -> list[str]:
     """Those listed beside the file, else the labels in alphabetical order."""
     if not listing.is_file():
         labels = Counter(table.text(row.cells["label"]) for row in rows)
-        commonest = {label.casefold(): label for label, _ in reversed(labels.most_common())}
+        commonest = {table.likeness(label): label for label, _ in reversed(labels.most_common())}
         return sorted(commonest.values())
     classes = [name for name in map(table.text, read_text(listing, 10).splitlines()) if name]
     if twice := [name for name, count in Counter(classes).items() if count > 1]:

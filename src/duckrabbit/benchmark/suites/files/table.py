@@ -111,6 +111,11 @@ def text(cell: str) -> str:
     return unicodedata.normalize("NFC", " ".join(bare.split()))
 
 
+def likeness(name: str) -> str:
+    """Equal for spellings of one name, such as `Cat`, `cat.` and full-width letters; 1 and 1.0."""
+    return re.sub(r"\.0*$", "", unicodedata.normalize("NFKC", name).casefold())
+
+
 def _surplus(cells: Sequence[str], header: Sequence[str], delimiter: str) -> str | None:
     """One delimiter may trail. More are bare decimal commas that pushed empty cells along."""
     width = max(index for index, key in enumerate(header) if key) + 1
