@@ -15,24 +15,29 @@ def fit_head(
     out: Annotated[Path, typer.Option(help="The head file to write, ending in .safetensors.")],
     suite: options.Suite = "drawn",
     backbone: Annotated[str, typer.Option(help="A timm name.")] = "resnet18.tv_in1k",
-    images: Annotated[int, typer.Option(min=1, help="How many training images to use.")] = 6000,
+    images: Annotated[
+        int | None,
+        typer.Option(min=1, help="How many training images: 6000, or 800 drawings of bistable."),
+    ] = None,
     device: options.Device = None,
     force: Annotated[
         bool,
         typer.Option("--force", help="Replace a file that is no head, or a head of more images."),
     ] = False,
 ) -> None:
-    """Fit a linear head on a frozen backbone. The defaults refit a reference head."""
+    """Fit a head on a frozen backbone. The defaults refit a reference head."""
     if out.suffix != ".safetensors":
         raise UserError(f"--out must end in .safetensors, so that --model knows it: {out}")
     from huggingface_hub.constants import HF_HUB_CACHE
 
     from duckrabbit.benchmark.devices import choose_device
-    from duckrabbit.benchmark.models.reference import refit
+    from duckrabbit.benchmark.models.reference import refit, refit_gaze
     from duckrabbit.benchmark.suites import load_suite
+    from duckrabbit.benchmark.suites.bistable.suite import BistableSuite
     from duckrabbit.support import outputs
 
     loaded = load_suite(suite)
+    images = images or (800 if isinstance(loaded, BistableSuite) else 6000)
     family = backbone.removeprefix("timm/")
     weights = Path(HF_HUB_CACHE).glob(f"models--timm--{glob.escape(family)}*/snapshots/*/*")
     earlier = _fitted_on(out)
@@ -42,7 +47,10 @@ def fit_head(
             f"{out} was fitted on {earlier} images, and this head would have {count}. "
             "Write elsewhere, or add --force to replace it."
         )
-    refit(loaded, out, backbone, images, choose_device(device))
+    if isinstance(loaded, BistableSuite):
+        refit_gaze(loaded, out, backbone, images, choose_device(device))
+    else:
+        refit(loaded, out, backbone, images, choose_device(device))
     typer.echo(f"Wrote {out}. Use it with --model {out}")
 
 

@@ -26,6 +26,7 @@ def listing() -> None:
         "Models": {
             "resnet18-drawn": "The reference model of drawn",
             "resnet18-photos": "The reference model of photos",
+            "resnet18-bistable": "The reference model of bistable",
             "clip": "Zero-shot CLIP ViT-B/32, for any class names",
             "TIMM_NAME": "With a head fitted on the suite, or ImageNet's with ,labels=FILE",
             "file.py:name": "Your own module",

@@ -8,9 +8,10 @@ import safetensors
 import safetensors.torch
 import torch
 
-from duckrabbit.benchmark.models import backbones
+from duckrabbit.benchmark.models import backbones, gaze
 from duckrabbit.benchmark.models.classifier import Classifier
 from duckrabbit.benchmark.models.probe import fit_head
+from duckrabbit.benchmark.suites.bistable.suite import BistableSuite
 from duckrabbit.benchmark.suites.suite import Suite
 from duckrabbit.support.errors import UserError
 from duckrabbit.support.storage import write_atomically
@@ -31,6 +32,9 @@ def load(path: Path) -> Classifier:
     """A head file, on the backbone that it was fitted on."""
     about = described(path)
     head = safetensors.torch.load_file(path)
+    if about.get("head") == "gaze":
+        # Not marked as `reference`, which would let LIME lower its precision unmeasured.
+        return gaze.with_head(about["backbone"], head, about["classes"], path.stem)
     extractor = backbones.extractor(about["backbone"])
     model = backbones.with_head(extractor, head, about["classes"], path.stem)
     model.reference = path.parent == HEADS
@@ -47,10 +51,27 @@ def refit(suite: Suite, out: Path, backbone: str, size: int, device: torch.devic
         )
     backbone = backbones.full_name(backbone)
     head = fit_head(backbones.extractor(backbone).to(device), samples, suite.classes)
+    _write(out, head, backbone, suite, len(samples))
+
+
+def refit_gaze(
+    suite: BistableSuite, out: Path, backbone: str, size: int, device: torch.device
+) -> None:
+    """The same for the head that reads the eye, on `size` training drawings."""
+    backbone = backbones.full_name(backbone)
+    drawings = [suite.training_drawing(index) for index in range(size)]
+    head = gaze.fit_head(backbone, drawings, suite.classes, device)
+    _write(out, head, backbone, suite, size, head="gaze")
+
+
+def _write(
+    out: Path, weights: dict[str, torch.Tensor], backbone: str, suite: Suite, size: int, **kind: str
+) -> None:
     about = {
         "backbone": backbone,
         "classes": suite.classes,
         "training": suite.training_fingerprint or suite.fingerprint,
-        "images": len(samples),
+        "images": size,
+        **kind,
     }
-    write_atomically(out, safetensors.torch.save(head, {"duckrabbit": json.dumps(about)}))
+    write_atomically(out, safetensors.torch.save(weights, {"duckrabbit": json.dumps(about)}))

@@ -12,6 +12,7 @@ from duckrabbit.support.errors import UserError, suggestion
 SUITES = {
     "drawn": "Ink drawings made by code; nothing to download",
     "photos": "Cut-out photographs from Tux Paint's stamps",
+    "bistable": "Duck-rabbits and their kind, where only the eye decides; nothing to download",
     "ambivision": "The paper's optical illusions, downloaded from Kaggle",
 }
 

@@ -60,7 +60,8 @@ class GeneratedSuite(Suite):
 
 def spec_of(fingerprint: str) -> str | None:
     """What loads the built-in suite that this fingerprint names, in today's version."""
-    found = re.fullmatch(r"(drawn|photos)-v\d+-seed(\d{1,40})-size([1-9]\d{0,5})", fingerprint)
+    pattern = r"(drawn|photos|bistable)-v\d+-seed(\d{1,40})-size([1-9]\d{0,5})"
+    found = re.fullmatch(pattern, fingerprint)
     return f"{found[1]},seed={found[2]},size={found[3]}" if found else None
 
 
