@@ -69,7 +69,7 @@ def test_a_fault_is_named(tmp_path, lines, message):
         read(tmp_path, lines)
 
 
-def gaze(person, hertz=60, noise=0, blink=()):
+def gaze(person, hertz=60, noise=0, blink=(), tick=1):
     """Rows for two trials of 12 fixations, and each trial's onsets and positions."""
     rng, rows = np.random.default_rng(0), []
     counts = np.arange(12) * 7 % 12 * 3 + 5
@@ -78,7 +78,9 @@ def gaze(person, hertz=60, noise=0, blink=()):
     seen = np.round(places + rng.normal(0, noise, places.shape))
     seen[list(blink)] = np.nan
     for trial, label in ((1, "read"), (2, "search")):
-        rows += [f"{person},{trial},{label},{n},{x},{y},{n}" for n, (x, y) in enumerate(seen)]
+        rows += [
+            f"{person},{trial},{label},{n * tick},{x},{y},{n}" for n, (x, y) in enumerate(seen)
+        ]
     return rows, onsets, places[onsets]
 
 
@@ -95,16 +97,24 @@ def test_samples_that_repeat_their_fixations_position_are_merged(tmp_path):
     assert len(notes) == 1 and notes[0].endswith("510 rows gave 24.")
 
 
-@pytest.mark.parametrize(("hertz", "noise"), [(60, 10), (1000, 3), (1000, 0.22)])
-def test_raw_samples_are_refused(tmp_path, hertz, noise):
+@pytest.mark.parametrize(("hertz", "noise", "tick"), [(60, 100, 16), (1000, 3, 1), (1000, 0.22, 1)])
+def test_raw_samples_are_refused(tmp_path, hertz, noise, tick):
     with pytest.raises(UserError, match="line 20: The rows of P4 are raw gaze samples"):
-        read(tmp_path, [HEADER, *ROWS, *gaze("P4", hertz, noise)[0]])
+        read(tmp_path, [HEADER, *ROWS, *gaze("P4", hertz, noise, tick=tick)[0]])
 
 
-def test_evenly_spaced_rows_that_jump_are_fixations_with_a_note(tmp_path):
+def test_fixations_of_similar_lengths_are_no_samples(tmp_path):
+    rng = np.random.default_rng(0)
+    times, places = rng.lognormal(5.5, 0.2, 200).cumsum(), rng.integers(0, 999, (200, 2))
+    rows = [f"P4,1,read,{time},{x},{y},1" for time, (x, y) in zip(times, places, strict=True)]
+    data, notes = read(tmp_path, [HEADER, *ROWS, *rows], ["pupil"])
+    assert (data.lengths[-1], notes) == (200, [])
+
+
+def test_numbered_rows_that_jump_are_fixations_with_a_note(tmp_path):
     rows = [f"P4,1,read,{n},{n * 37 % 100},{n * 59 % 100},1" for n in range(30)]
     data, notes = read(tmp_path, [HEADER, *ROWS, *rows], ["pupil"])
-    assert data.lengths[-1] == 30 and "evenly spaced" in notes[0]
+    assert data.lengths[-1] == 30 and "only counts" in notes[0]
 
 
 def test_limits_and_columns_are_checked(tmp_path, monkeypatch):

@@ -10,8 +10,9 @@ from duckrabbit.studies.scanpaths.data import TRIAL, Floats
 from duckrabbit.support.errors import UserError
 
 _ENOUGH_STEPS = 20
-_ON_TIME, _MOST = 0.35, 0.8
-"""A clock is steady if `_MOST` steps are within `_ON_TIME` of the median, as a share of it."""
+_MOST = 0.8
+_STEADY, _ROUGHLY = 0.1, 0.35
+"""How near the median `_MOST` steps in time are, as a share of it. Whole milliseconds are rough."""
 _CREEPING = 0.1
 """Gaze creeps if its median step is under this share of its median distance from the centre."""
 _PLACE = ["x", "y"]
@@ -52,21 +53,23 @@ def _judged(placed: pd.DataFrame, merged: set[str]) -> list[str]:
         if len(steps) < _ENOUGH_STEPS:
             continue
         tick = steps["time"].median()
-        steady = ((steps["time"] - tick).abs() <= _ON_TIME * tick).mean() >= _MOST
+        jitter = (steps["time"] / tick - 1).abs().quantile(_MOST)
         offsets = rows[_PLACE] - rows[_PLACE].mean()
         step, spread = (np.median(np.hypot(part["x"], part["y"])) for part in (steps, offsets))
-        # Merging hides the clock of raw samples that are rounded to whole pixels.
-        if (steady or person in merged) and step < _CREEPING * spread:
+        # Fixations vary in length, unless time merely counts them. Merging hides the clock of raw
+        # samples that are rounded to whole pixels.
+        clocked = jitter <= _STEADY and tick != 1
+        if clocked or (step < _CREEPING * spread and (jitter <= _ROUGHLY or person in merged)):
             raise UserError(
-                f"{rows['place'].iloc[0]}: The rows of {person} are raw gaze samples: they come at "
-                "a steady rate, and gaze hardly moves from one to the next. Export fixations from "
-                "the tracker's software, one a row."
+                f"{rows['place'].iloc[0]}: The rows of {person} are raw gaze samples, as they come "
+                "at a steady rate. Export fixations from the tracker's software, one a row, each "
+                "with its onset as time."
             )
-        if steady:
+        if jitter <= _STEADY:
             doubtful.append(person)
     if not doubtful:
         return []
     return [
-        "Participants whose rows are evenly spaced in time, as gaze samples are: "
+        "Participants whose time only counts their rows, as it may for gaze samples: "
         f"{len(doubtful):,}. Each row was taken for a fixation."
     ]
