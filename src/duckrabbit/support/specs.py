@@ -20,7 +20,9 @@ def parse(spec: str) -> tuple[str, dict[str, str]]:
 
     Nor does a comma inside a path, such as a sweep's `runs/lr=0.1,wd=0.01/model.py`.
     """
-    keys, parts, start = [], [], 0
+    keys: list[str] = []
+    parts: list[str] = []
+    start = 0
     for separator in _SEPARATOR.finditer(spec):
         if not _in_path(spec[start : separator.start()], spec[separator.start() :], not parts):
             parts.append(spec[start : separator.start()])

@@ -39,7 +39,7 @@ def download(name: str, **settings: Any) -> Any:
     return weights.timm_network(name, **settings)
 
 
-def classifier(network: nn.Module, classes: Sequence[str], **settings: Any) -> Classifier:
+def classifier(network: Any, classes: Sequence[str], **settings: Any) -> Classifier:
     settings = (
         preprocessing(network) | _LAYERS.get(network.pretrained_cfg["architecture"], {}) | settings
     )

@@ -36,7 +36,8 @@ def deep(value: Any, memo: dict[int, Any]) -> Any:
 
 def rebind(twin: nn.Module, memo: dict[int, Any]) -> None:
     """Point a copy's closures at the copy. Else its hooks would write into the original."""
-    for table in [*hooks.tables(twin), *map(vars, twin.modules())]:
+    tables: list[dict[Any, Any]] = [*hooks.tables(twin), *map(vars, twin.modules())]
+    for table in tables:
         table.update({key: _rebound(value, memo) for key, value in table.items()})
 
 

@@ -49,8 +49,10 @@ def unshare(network: nn.Module, images: Tensor) -> None:
         network(images)
     turns = {layer: InTurn(layer, count) for layer, count in uses.items() if count > 1}
     for parent in list(network.modules()):
-        for name, layer in parent._modules.items():
-            parent._modules[name] = turns.get(layer, layer)  # type: ignore[arg-type]
+        # Not named_children, which lists a layer once however many names it has.
+        for name, child in parent._modules.items():
+            if child in turns:
+                parent._modules[name] = turns[child]
 
 
 def restart(network: nn.Module) -> None:
