@@ -3,34 +3,42 @@
 Arguments may be arrays or tensors. `maps` is (N, 2, H, W): one map for each of two animals.
 """
 
-from duckrabbit.metrics.definitions import BLURS, METRICS, RANKED_LEVELS, VERSION
+from duckrabbit.metrics.catalogue import METRICS, RANKINGS, score_all
+from duckrabbit.metrics.definitions import RANKED_LEVELS, VERSION
 from duckrabbit.metrics.deletion import deletion
 from duckrabbit.metrics.maps import blur, resize
+from duckrabbit.metrics.metric import Metric
+from duckrabbit.metrics.pair import Pair
 from duckrabbit.metrics.regions import Regions, box_regions, eye_regions, gaze_regions
 from duckrabbit.metrics.scores import (
     box_hit,
     box_mass,
+    difference,
+    discrimination,
     distinctiveness,
     eye_hit,
     eye_separation,
     gaze_hit,
     gaze_separation,
     mask_separation,
-    score_all,
     separation,
 )
 
 __all__ = [
-    "BLURS",
     "METRICS",
     "RANKED_LEVELS",
+    "RANKINGS",
     "VERSION",
+    "Metric",
+    "Pair",
     "Regions",
     "blur",
     "box_hit",
     "box_mass",
     "box_regions",
     "deletion",
+    "difference",
+    "discrimination",
     "distinctiveness",
     "eye_hit",
     "eye_regions",

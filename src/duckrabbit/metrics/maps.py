@@ -11,6 +11,11 @@ from duckrabbit.metrics.definitions import SIDE
 
 Floats = NDArray[np.float64]
 Bools = NDArray[np.bool_]
+_Bands = list[tuple[slice, slice, NDArray[Any]]]
+"""A matrix that is zero far from its diagonal, as blocks: their rows, columns and values."""
+
+_BAND = 28
+_SAMPLED = 97
 
 
 def as_floats(values: Any) -> Floats:
@@ -31,7 +36,7 @@ def resize(maps: Any, shape: tuple[int, int]) -> Floats:
     height, width = values.shape[-2:]
     if (height, width) == tuple(shape):
         return values
-    return _filter(values, _bilinear(height, shape[0]), _bilinear(width, shape[1]))
+    return _snap(_filter(_snap(values), _bilinear(height, shape[0]), _bilinear(width, shape[1])))
 
 
 def blur(maps: Any, sigma: float) -> Floats:
@@ -39,8 +44,13 @@ def blur(maps: Any, sigma: float) -> Floats:
     values = as_floats(maps)
     if sigma == 0:
         return values
+    return _snap(smooth(_snap(values), sigma))
+
+
+def smooth(values: NDArray[Any], sigma: float) -> NDArray[Any]:
+    """`blur` for images: in their own precision, and with no care for ties."""
     sigma *= length_unit(values.shape)
-    return _filter(values, _gaussian(values.shape[-2], sigma), _gaussian(values.shape[-1], sigma))
+    return _filter(values, *(_gaussian(side, sigma, values.dtype) for side in values.shape[-2:]))
 
 
 @dataclass(frozen=True)
@@ -53,8 +63,10 @@ class Top:
 
     @classmethod
     def of(cls, values: Floats, k: int) -> "Top":
-        # Sorting is vectorised, and unlike partitioning it stays quick on maps full of ties.
-        cut = np.sort(values, axis=None)[-k]
+        # Partitioning is four times as quick as sorting, but ten times as slow among many ties.
+        sample = np.sort(values.ravel()[::_SAMPLED])
+        tied = np.count_nonzero(sample[1:] == sample[:-1]) > len(sample) // 4
+        cut = (np.sort(values, axis=None) if tied else np.partition(values, -k, axis=None))[-k]
         return cls(values > cut, values == cut, k)
 
     def weights(self) -> Floats:
@@ -73,8 +85,26 @@ class Top:
         return float(lead(self.above) / self.k + remaining / self.k * tied)
 
 
-def _filter(values: Floats, rows: Floats, columns: Floats) -> Floats:
-    return _snap(rows @ _snap(values) @ columns.T)
+def _filter(values: NDArray[Any], down: _Bands, across: _Bands) -> NDArray[Any]:
+    lead, height, width = values.shape[:-2], down[-1][0].stop, across[-1][0].stop
+    half = np.empty((*lead, height, values.shape[-1]), values.dtype)
+    for rows, columns, weights in down:
+        np.matmul(weights, values[..., columns, :], out=half[..., rows, :])
+    lines = half.reshape(-1, half.shape[-1])
+    whole = np.empty((len(lines), width), values.dtype)
+    for rows, columns, weights in across:
+        np.matmul(lines[:, columns], weights.T, out=whole[:, rows])
+    return whole.reshape(*lead, height, width)
+
+
+def _banded(matrix: NDArray[Any]) -> _Bands:
+    bands = []
+    for start in range(0, len(matrix), _BAND):
+        rows = slice(start, min(start + _BAND, len(matrix)))
+        used = np.flatnonzero(matrix[rows].any(axis=0))
+        columns = slice(used[0], used[-1] + 1)
+        bands.append((rows, columns, matrix[rows, columns].copy()))
+    return bands
 
 
 def _snap(values: Floats) -> Floats:
@@ -85,15 +115,15 @@ def _snap(values: Floats) -> Floats:
 
 
 @lru_cache(maxsize=32)
-def _bilinear(source: int, target: int) -> Floats:
+def _bilinear(source: int, target: int) -> _Bands:
     step = source / target
     distance = (np.arange(target)[:, None] + 0.5) * step - (np.arange(source) + 0.5)
     weights = np.maximum(0, 1 - np.abs(distance) / max(step, 1))
-    return np.asarray(weights / weights.sum(axis=1, keepdims=True))
+    return _banded(weights / weights.sum(axis=1, keepdims=True))
 
 
 @lru_cache(maxsize=32)
-def _gaussian(size: int, sigma: float) -> Floats:
+def _gaussian(size: int, sigma: float, dtype: np.dtype[Any]) -> _Bands:
     from scipy.ndimage import gaussian_filter1d  # Slow to import, and tables never blur.
 
-    return np.asarray(gaussian_filter1d(np.eye(size), sigma, axis=0, mode="reflect"))
+    return _banded(gaussian_filter1d(np.eye(size), sigma, axis=0, mode="reflect").astype(dtype))

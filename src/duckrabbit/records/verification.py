@@ -6,7 +6,6 @@ import pydantic
 
 from duckrabbit.records import sidecars
 from duckrabbit.records.record import Record
-from duckrabbit.support import fingerprints
 from duckrabbit.support.errors import UserError
 from duckrabbit.support.storage import write_atomically
 
@@ -23,11 +22,6 @@ class Verification(pydantic.BaseModel):
     """On images from a seed that the author could not know. The seed is not kept."""
 
 
-def fingerprint_of(record: Record) -> str:
-    # Only what the file holds, so that a later format's new fields do not change it.
-    return fingerprints.of(record.model_dump(mode="json", exclude_unset=True))
-
-
 def read(result: Path, record: Record) -> Verification | None:
     path = result.with_suffix(sidecars.VERIFIED)
     if not path.is_file():
@@ -37,7 +31,7 @@ def read(result: Path, record: Record) -> Verification | None:
             found = Verification.model_validate_json(file.read(_LARGEST_FILE))
     except pydantic.ValidationError:
         raise UserError(f"{path} is not the mark that `verify --rerun` writes.") from None
-    return found if found.result == fingerprint_of(record) else None
+    return found if found.result == record.content else None
 
 
 def write(result: Path, verification: Verification) -> None:

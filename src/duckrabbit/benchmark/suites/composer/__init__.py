@@ -9,7 +9,6 @@ from collections.abc import Callable
 import numpy as np
 from PIL import Image
 
-from duckrabbit import metrics
 from duckrabbit.benchmark.suites.composer.apart import apart
 from duckrabbit.benchmark.suites.composer.blended import blended
 from duckrabbit.benchmark.suites.composer.fused import fused
@@ -17,11 +16,16 @@ from duckrabbit.benchmark.suites.composer.nested import nested
 from duckrabbit.benchmark.suites.composer.scene import SIDE, Scene
 from duckrabbit.benchmark.suites.figure import Figure
 from duckrabbit.benchmark.suites.suite import Animal, Sample
+from duckrabbit.metrics.regions import Regions, Rules, box_regions, eye_regions, gaze_regions
 
 LEVELS = {"apart": apart, "fused": fused, "nested": nested, "blended": blended}
 _EYES_APART = 30
 _ATTEMPTS = 400
 _POSES = 4
+# These decide which scenes are kept, so they belong to the suites' versions, not to the metrics'.
+_RULES = Rules(
+    side=224, eye_radius=15, gaze_length=56, nested_inside=0.8, nested_area=0.8, smallest=0.005
+)
 
 FigureSource = Callable[[str, np.random.Generator], Figure]
 
@@ -43,8 +47,8 @@ def compose(
 
 def _scorable(scene: Scene) -> bool:
     eyes = [figure.eye for figure in scene.figures]
-    boxes = metrics.box_regions([figure.box for figure in scene.figures], (SIDE, SIDE))
-    gazes = metrics.gaze_regions(eyes, [figure.gaze for figure in scene.figures], (SIDE, SIDE))
+    boxes = box_regions([figure.box for figure in scene.figures], (SIDE, SIDE), _RULES)
+    gazes = gaze_regions(eyes, [figure.gaze for figure in scene.figures], (SIDE, SIDE), _RULES)
     return (
         all(
             0 <= x < SIDE and 0 <= y < SIDE and mask[int(y), int(x)]
@@ -57,8 +61,8 @@ def _scorable(scene: Scene) -> bool:
             for regions in (
                 boxes,
                 gazes,
-                metrics.eye_regions(eyes, (SIDE, SIDE)),
-                metrics.Regions(scene.masks),
+                eye_regions(eyes, (SIDE, SIDE), _RULES),
+                Regions(scene.masks, _RULES),
             )
         )
     )
