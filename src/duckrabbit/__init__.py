@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from duckrabbit import metrics
-    from duckrabbit.api import Result, evaluate
+    from duckrabbit.api import evaluate
     from duckrabbit.benchmark.models import load_model
     from duckrabbit.benchmark.suites import load_suite
     from duckrabbit.explainers.adapters.captum import from_captum
@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from duckrabbit.explainers.contract import Concept, Explainer, Patch, Training
     from duckrabbit.explainers.contrast import contrastive
     from duckrabbit.explainers.registry import get_explainer
+    from duckrabbit.metrics import Metric
+    from duckrabbit.result import Result
     from duckrabbit.submitting.checks import check
     from duckrabbit.support.errors import PluginError, UserError
 
@@ -21,6 +23,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Concept",
     "Explainer",
+    "Metric",
     "Patch",
     "PluginError",
     "Result",
@@ -40,7 +43,9 @@ __all__ = [
 
 # Imported on first use: torch takes seconds, and tables and --help do not need it.
 _HOMES = {
-    "api": ("Result", "evaluate"),
+    "api": ("evaluate",),
+    "metrics": ("Metric",),
+    "result": ("Result",),
     "benchmark.models": ("load_model",),
     "benchmark.suites": ("load_suite",),
     "support.errors": ("PluginError", "UserError"),

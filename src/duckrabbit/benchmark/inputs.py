@@ -12,6 +12,8 @@ from torch import Tensor
 
 from duckrabbit.benchmark.suites.geometry import scaled
 from duckrabbit.benchmark.suites.suite import Sample
+from duckrabbit.metrics.maps import Floats
+from duckrabbit.metrics.pair import Kind, Pair
 
 
 def pixels_of(image: Image.Image, model: Any) -> NDArray[np.uint8]:
@@ -37,6 +39,8 @@ class Resized:
     eyes: NDArray[np.float64]
     gazes: NDArray[np.float64]
     masks: NDArray[np.bool_] | None
+    original: tuple[int, int]
+    """The sample's own height and width."""
 
     @classmethod
     def of(cls, sample: Sample, model: Any) -> "Resized":
@@ -53,22 +57,33 @@ class Resized:
             (first.label, second.label),
             *scaled(sample, side),
             masks,
+            (sample.image.height, sample.image.width),
         )
+
+    def pair(self, maps: Floats) -> Pair:
+        """Its annotations, with maps (2, H, W) of its size."""
+        return Pair(maps, self.boxes, self.eyes, self.gazes, self.masks)
+
+    def regions(self, kind: Kind) -> NDArray[np.bool_]:
+        return self.pair(np.empty((2, *self.pixels.shape[:2]))).regions(kind).pixels
 
 
 class Examples(Sequence[tuple[Tensor, Tensor]]):
     """Samples as a fit may see them: pixels, and which classes are present, in no order."""
 
-    def __init__(self, samples: Sequence[Sample], classes: Sequence[str], model: Any) -> None:
-        self._samples, self._classes, self._model = samples, classes, model
+    def __init__(
+        self, samples: Sequence[Sample], classes: Sequence[str], model: Any, both: bool = True
+    ) -> None:
+        """Without `both`, only the first animal is present."""
+        self._samples, self._classes, self._model, self._both = samples, classes, model, both
 
     def __len__(self) -> int:
         return len(self._samples)
 
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, slice):
-            return Examples(self._samples[index], self._classes, self._model)
+            return Examples(self._samples[index], self._classes, self._model, self._both)
         sample = self._samples[int(index)]
-        present = {animal.label for animal in sample.animals}
+        present = {animal.label for animal in sample.animals[: 1 + self._both]}
         labels = torch.tensor([float(name in present) for name in self._classes])
         return batch_of([pixels_of(sample.image, self._model)])[0], labels

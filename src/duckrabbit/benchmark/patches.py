@@ -44,11 +44,11 @@ def describe(
 
 def _regions(sample: Resized, label: str) -> NDArray[np.float64]:
     shape = sample.pixels.shape[:2]
-    animals = (
-        metrics.box_regions(sample.boxes, shape).pixels if sample.masks is None else sample.masks
-    )
+    animals = sample.regions("animal")
     own = np.array(sample.labels) == label
-    eyes = metrics.eye_regions(sample.eyes, shape).pixels.any(axis=0)
+    # One at a time, so that an eye that both animals share is still an eye.
+    alone = ([eye, (np.nan, np.nan)] for eye in sample.eyes)
+    eyes = np.any([metrics.eye_regions(eye, shape).pixels[0] for eye in alone], axis=0)
     unknown = np.full(shape, np.nan)
     parts = animals[own].any(axis=0), animals[~own].any(axis=0)
     return np.stack([*parts, unknown if np.isnan(sample.eyes).any() else eyes], dtype=float)

@@ -12,6 +12,7 @@ from duckrabbit.cli import (
     leaderboard,
     listing,
     new,
+    rescore,
     run,
     show,
     study,
@@ -26,6 +27,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(run.run)
+app.command()(rescore.rescore)
 app.command()(show.show)
 app.command("list")(listing.listing)
 app.command()(data.data)

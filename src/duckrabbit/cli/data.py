@@ -53,7 +53,7 @@ def data(
         from duckrabbit.benchmark.pictures.saving import check_picture
 
         check_picture(sheet, guard)
-    samples = loaded.take(spread(loaded.levels, limit))
+    samples = loaded.take(spread(loaded.levels, limit, loaded.unit))
     typer.echo(describe(loaded, survey(track(samples, "Checking"))))
     if export:
         extra = loaded.training(training) or ()
@@ -68,6 +68,6 @@ def data(
         from duckrabbit.benchmark.pictures.sheet import write_sheet
 
         check_picture(sheet, guard)  # The export may have taken its name.
-        shown = loaded.take(spread(loaded.levels, limit or _SHEET_IMAGES))
+        shown = loaded.take(spread(loaded.levels, limit or _SHEET_IMAGES, loaded.unit))
         write_sheet(shown, sheet)
         typer.echo(f"Drew {len(shown)} of {len(loaded)} test images in {sheet}")

@@ -28,4 +28,12 @@ Explainers = Annotated[
         "lime,samples=200. May be repeated. By default, Grad-CAM, Integrated Gradients and LIME.",
     ),
 ]
+Metrics = Annotated[
+    list[str] | None,
+    typer.Option("--metric", help="A metric of your own, as file.py:name. May be repeated."),
+]
+InProcess = Annotated[
+    bool,
+    typer.Option("--in-process", help="Run plugins in this process, so that breakpoint() works."),
+]
 SALIENCY = ["gradcam", "integrated-gradients", "lime"]

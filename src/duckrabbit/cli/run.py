@@ -1,17 +1,38 @@
 """`duckrabbit run`: score explainers on a suite."""
 
+from itertools import product
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from duckrabbit.benchmark.runner import job as jobs
+from duckrabbit.benchmark.tasks import Task
 from duckrabbit.cli import options
+from duckrabbit.support.errors import UserError
+
+if TYPE_CHECKING:
+    from duckrabbit.benchmark.runner.batch import Tally
+    from duckrabbit.benchmark.suites.suite import Suite
 
 
 def run(
-    suite: options.Suite = "drawn",
+    suite: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="A name or a path, with options if wanted: drawn,seed=7. May be repeated.",
+            show_default="drawn",
+        ),
+    ] = None,
     explainer: options.Explainers = None,
-    model: options.Model = None,
+    model: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="clip, a timm name, a head file or file.py:name. May be repeated, and each runs "
+            "on every suite. By default, the suite's reference."
+        ),
+    ] = None,
+    metric: options.Metrics = None,
     limit: Annotated[
         int | None, typer.Option(min=1, help="Score this many images, spread over the levels.")
     ] = None,
@@ -37,8 +58,11 @@ def run(
     ] = None,
     time_limit: Annotated[
         float, typer.Option(help="Seconds an image after which an explainer counts as hung.")
-    ] = 600,
-    fit_time_limit: Annotated[float, typer.Option(help="The same for a fit.")] = 43200,
+    ] = jobs.TIME_LIMIT,
+    fit_time_limit: Annotated[
+        float, typer.Option(help="The same for a fit.")
+    ] = jobs.FIT_TIME_LIMIT,
+    in_process: options.InProcess = False,
     workers: Annotated[
         int | None, typer.Option(min=1, help="Use this many processes through Ray, one a GPU.")
     ] = None,
@@ -50,36 +74,73 @@ def run(
 
     The same command resumes a run that was stopped. Exits with 1 if an explainer failed.
     """
-    from duckrabbit.benchmark.runner.batch import run_all
-    from duckrabbit.benchmark.runner.job import PREVIEW_IMAGES, Job
-    from duckrabbit.cli.leaderboard import print_boards
+    from duckrabbit.benchmark.runner.batch import run_all, workers_for
     from duckrabbit.explainers.catalogue import CONTROLS, names
-    from duckrabbit.leaderboard.board import boards
-    from duckrabbit.leaderboard.reading import Filed
+    from duckrabbit.explainers.registry import reference_of
 
+    if in_process and (workers or ray_address):
+        raise UserError("--in-process runs everything here. Leave out --workers and --ray-address.")
     if explainer:
         specs = [*explainer, *CONTROLS * controls]
     else:
         specs = [*(names("built-in") if preview else options.SALIENCY), *CONTROLS]
-    limit = limit or (PREVIEW_IMAGES if preview else None)
-    limits = batch_size, time_limit, fit_time_limit
-    jobs = [
-        Job(spec, suite, model, limit, device, seed, preview, *limits, checks=not skip_checks)
+    for spec in specs:
+        reference_of(spec)
+    suites, models = dict.fromkeys(suite or ["drawn"]), dict.fromkeys(model or [None])
+    work = [
+        jobs.Job(
+            spec,
+            Task(*task),
+            limit or (jobs.PREVIEW_IMAGES if preview else None),
+            device,
+            seed,
+            preview,
+            batch_size,
+            time_limit,
+            fit_time_limit,
+            checks=not skip_checks,
+            metrics=tuple(dict.fromkeys(metric or ())),
+            out=out,
+        )
+        for task in product(suites, models)
         for spec in dict.fromkeys(specs)
     ]
-    report = run_all(jobs, out, force, workers, ray_address)
+    with workers_for(device, workers, ray_address, in_process) as started:
+        # A worker takes seconds to start, in which this process has its own imports to do.
+        from duckrabbit.benchmark.pictures import overview  # noqa: F401
+        from duckrabbit.benchmark.suites import load_suite
 
-    print_boards(boards(Filed(outcome.record) for outcome in report.outcomes))
-    typer.echo()
-    for what, path in report.files:
-        typer.echo(f"{what}: {path}")
+        loaded = {spec: load_suite(spec) for spec in suites}
+        out.mkdir(parents=True, exist_ok=True)
+        tally = run_all(work, started, out, force)
+
+    _report(tally, loaded)
     if preview:
         typer.echo(
             "This was a preview. For full results, run `duckrabbit run` (`make full`), and for the "
             "methods that fit, `duckrabbit run -e pipnet -e ace`."
         )
-    elif any(outcome.record.preview for outcome in report.outcomes):
+    elif any(outcome.record.preview for _, outcome in tally.outcomes):
         typer.echo("This was a preview. For full results, leave out --limit.")
-    if report.failed:
-        typer.echo(f"Error: incomplete and unranked: {', '.join(report.failed)}.", err=True)
-        raise typer.Exit(2 if report.mistaken else 1)
+    if tally.failed:
+        typer.echo(f"Error: incomplete and unranked: {', '.join(tally.failed)}.", err=True)
+        raise typer.Exit(2 if tally.mistaken else 1)
+
+
+def _report(tally: "Tally", suites: "dict[str, Suite]") -> None:
+    from duckrabbit.benchmark.pictures.overview import write_overview
+    from duckrabbit.cli.leaderboard import print_boards
+    from duckrabbit.leaderboard.board import boards
+    from duckrabbit.leaderboard.reading import Filed
+    from duckrabbit.records import sidecars
+
+    print_boards(boards(Filed(outcome.record) for _, outcome in tally.outcomes))
+    typer.echo()
+    for task in dict.fromkeys(job.task for job, _ in tally.outcomes):
+        results = [(each.record, each.path) for job, each in tally.outcomes if job.task == task]
+        typer.echo(f"Results: {results[0][1].parent}")
+        for record, path in results:
+            if (gallery := path.with_suffix(sidecars.GALLERY)).exists():
+                typer.echo(f"Gallery of {record.explainer.name}: {gallery}")
+        if picture := write_overview(suites[task.suite], results):
+            typer.echo(f"Maps: {picture}")

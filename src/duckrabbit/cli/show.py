@@ -23,33 +23,42 @@ def show(
     device: options.Device = None,
     seed: options.Seed = 0,
     out: Annotated[Path, typer.Option(help="The picture to write.")] = Path("runs/show.png"),
+    force: Annotated[
+        bool, typer.Option("--force", help="Replace a file that duckrabbit did not write.")
+    ] = False,
 ) -> None:
     """Draw an image with its boxes, eyes and gaze beside each method's two maps.
+
+    A picture of your own is put to CLIP, unless --model names another.
 
     \b
     duckrabbit show nested-003 --suite photos
     duckrabbit show picture.png duck rabbit
     """
     from duckrabbit.benchmark.pictures.maps import write_maps
-    from duckrabbit.benchmark.pictures.saving import check_format
+    from duckrabbit.benchmark.pictures.saving import check_picture
     from duckrabbit.benchmark.runner.job import Job
-    from duckrabbit.benchmark.runner.showing import explain_picture, explain_sample
+    from duckrabbit.benchmark.suites import load_suite
+    from duckrabbit.benchmark.tasks import Task
     from duckrabbit.explainers.registry import reference_of
+    from duckrabbit.support.outputs import Guard
 
-    check_format(out)
     for spec in explainer or ():
         reference_of(spec)
-    jobs = [
-        Job(spec, suite, model, device=device, seed=seed, preview=preview)
-        for spec in explainer or options.SALIENCY
-    ]
     if classes and (len(classes) != 2 or classes[0] == classes[1]):
         raise UserError("Name two different classes: duckrabbit show picture.png duck rabbit")
-    if classes and out.resolve() == Path(image).resolve():
-        raise UserError(f"--out would overwrite {image}. Name another file.")
+    loaded = load_suite(suite)
+    check_picture(out, Guard([*loaded.files, *[Path(image)] * bool(classes)], force))
+
+    from duckrabbit.benchmark.runner.showing import explain_picture, explain_sample
+
+    jobs = [
+        Job(spec, Task(loaded, model), device=device, seed=seed, preview=preview)
+        for spec in explainer or options.SALIENCY
+    ]
     if classes:
-        explained = explain_picture(jobs, Path(image), (classes[0], classes[1]))
+        explained = [explain_picture(jobs, Path(image), (classes[0], classes[1]))]
     else:
         explained = explain_sample(jobs, image)
-    write_maps([explained], out)
+    write_maps(explained, out)
     typer.echo(f"Wrote {out}")

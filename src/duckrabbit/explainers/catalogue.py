@@ -122,6 +122,7 @@ REGISTRY = {
     "center": Entry("control", "controls:Center", "A bump in the middle"),
     "edges": Entry("control", "controls:Edges", "The image's edges"),
     "oracle": Entry("control", "controls:Oracle", "The annotated box regions"),
+    "outline": Entry("control", "controls:Outline", "Each animal's exact outline"),
 }
 
 

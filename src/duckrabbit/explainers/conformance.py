@@ -44,6 +44,9 @@ class Finding(NamedTuple):
     message: str
 
 
+STOCHASTIC = Finding("stochastic", "noted", "Another seed gives another map.")
+
+
 def check(
     explainer: Explainer,
     model: nn.Module,
@@ -60,22 +63,24 @@ def check(
     before["weights"] = [tensor.clone() for tensor in before["weights"]]
     handed: list[tuple[Tensor, Tensor]] = []
 
-    def ask(rows: list[int], columns: slice = slice(None)) -> Tensor:
-        return call(explainer, model, images[rows], targets[rows, columns], rows, handed).cpu()
+    def ask(rows: list[int], columns: slice = slice(None), reseed: int = 0) -> Tensor:
+        asked, rivals = targets[rows, columns], targets.flip(1)[rows, columns]
+        seeds = [row + reseed for row in rows]
+        return call(explainer, model, images[rows], asked, seeds, rivals, handed).cpu()
 
     try:
-        # Without TF32, whose rounding on a GPU could pass for a dependence on the batch.
-        with torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False):
-            first = [ask([0, 1])] if batches else []
-            alone = [ask([0]), ask([1])]
-            together = torch.cat(first or alone)
-            held = {"shape": True, "finite": True}
-            held["seed"] = _same(alone[0], ask([0]), _REPEAT_TOLERANCE)
-            if held["seed"]:
-                held["batch"] = all(_same(together[[i]], alone[i]) for i in (0, 1))
-                held["other-target"] = all(
-                    _same(alone[0][:, [i]], ask([0], slice(i, i + 1))) for i in (1, 0)
-                )
+        first = [ask([0, 1])] if batches else []
+        alone = [ask([0]), ask([1])]
+        together = torch.cat(first or alone)
+        # One that ignores its seed also shows, by this, that the same seed gives the same map.
+        stochastic = not _same(alone[0], ask([0], reseed=2), _REPEAT_TOLERANCE)
+        held = {"shape": True, "finite": True}
+        held["seed"] = not stochastic or _same(alone[0], ask([0]), _REPEAT_TOLERANCE)
+        if held["seed"]:
+            held["batch"] = all(_same(together[[i]], alone[i]) for i in (0, 1))
+            held["other-target"] = all(
+                _same(alone[0][:, [i]], ask([0], slice(i, i + 1))) for i in (1, 0)
+            )
     except BadMapError as error:
         return [
             Finding(name, "failed", str(error))
@@ -99,7 +104,8 @@ def check(
         sensitivity = "Both classes got the same map, which scores 0. Is `targets` used?"
     else:
         sensitivity = "The maps change with the class."
-    return [*findings, Finding("class", "noted", sensitivity)]
+    noted = [Finding("class", "noted", sensitivity), *[STOCHASTIC] * stochastic]
+    return [*findings, *noted]
 
 
 def _same(first: Tensor, second: Tensor, tolerance: float = _BATCH_TOLERANCE) -> bool:

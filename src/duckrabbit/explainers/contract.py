@@ -13,6 +13,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from duckrabbit.explainers import calling
 from duckrabbit.explainers.store import Store
 
 
@@ -67,7 +68,8 @@ class Concept:
 class Explainer:
     """Define `explain`, `explain_many`, or both. The constructor's arguments are the options.
 
-    Either method may take a further argument `seeds`, a list of one integer an image.
+    Either method may take the further arguments `seeds`, a list of one integer an image, and
+    `rivals`, which has the other class for each target.
     """
 
     name: str = ""
@@ -149,15 +151,34 @@ class Explainer:
         """Does this explainer have its own `method`?"""
         return getattr(type(self), method) is not getattr(Explainer, method)
 
+    @property
+    def takes_rivals(self) -> bool:
+        """Is it told the other class? Then it is ranked on `contrast` alone."""
+        return "rivals" in calling.extras_of(getattr(self, self._answers_by()))
+
+    def _answers_by(self) -> str:
+        """So that a subclass's `explain` is not passed over for its parent's `explain_many`."""
+        for ancestor in type(self).__mro__[: type(self).__mro__.index(Explainer)]:
+            for method in ("explain_many", "explain"):
+                if method in vars(ancestor):
+                    return method
+        return "explain_many"
+
     def hook(self, method: str, *arguments: Any) -> Any:
         """Call one of the methods above, even if an option such as `batch_size` hides it."""
         found: Iterator[Any] = (vars(kind).get(method) for kind in type(self).__mro__)
         return next(f for f in found if hasattr(f, "__get__")).__get__(self, type(self))(*arguments)
 
     def __call__(
-        self, model: nn.Module, images: Tensor, targets: Any, seeds: Sequence[int] | None = None
+        self,
+        model: nn.Module,
+        images: Tensor,
+        targets: Any,
+        seeds: Sequence[int] | None = None,
+        rivals: Any = None,
     ) -> Tensor:
-        """Checked maps, channels summed: (N, h, w) for targets (N,), (N, T, h, w) for (N, T)."""
-        from duckrabbit.explainers.calling import call
+        """Checked maps, channels summed: (N, h, w) for targets (N,), (N, T, h, w) for (N, T).
 
-        return call(self, model, images, targets, seeds)
+        Where each image has two targets, they are by default each other's `rivals`.
+        """
+        return calling.call(self, model, images, targets, seeds, rivals)

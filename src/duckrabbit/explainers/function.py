@@ -7,7 +7,7 @@ from typing import Any
 
 from torch import Tensor
 
-from duckrabbit.explainers.calling import takes_seeds
+from duckrabbit.explainers.calling import extras_of
 from duckrabbit.explainers.contract import Explainer
 from duckrabbit.support import specs
 from duckrabbit.support.errors import UserError
@@ -31,7 +31,7 @@ class Function(Explainer):
     @property
     def defaults(self) -> dict[str, Any]:
         # What a functools.partial has fixed counts as given.
-        fixed = {"seeds", *getattr(self.function, "keywords", {})}
+        fixed = {*extras_of(self.function), *getattr(self.function, "keywords", {})}
         parameters = list(inspect.signature(self.function).parameters.values())[3:]
         return {
             p.name: p.default
@@ -39,8 +39,15 @@ class Function(Explainer):
             if p.default is not p.empty and p.name not in fixed
         }
 
-    def explain(self, model: Any, images: Tensor, targets: Tensor, seeds: list[int]) -> Any:
-        extra = {"seeds": seeds} if takes_seeds(self.function) else {}
+    @property
+    def takes_rivals(self) -> bool:
+        return "rivals" in extras_of(self.function)
+
+    def explain(
+        self, model: Any, images: Tensor, targets: Tensor, seeds: list[int], rivals: Any = None
+    ) -> Any:
+        offered = {"seeds": seeds, "rivals": rivals}
+        extra = {name: offered[name] for name in extras_of(self.function)}
         return self.function(model, images, targets, **self._given, **extra)
 
 
@@ -52,7 +59,7 @@ def wrap(function: Any, options: Mapping[str, Any], name: str | None) -> Functio
         raise UserError(f"{name} is not an explainer. {form}")
     typed = specs.typed_options(function, options, name, skip=3)
     try:
-        extra = {"seeds": None} if takes_seeds(function) else {}
+        extra = dict.fromkeys(extras_of(function))
         inspect.signature(function).bind(None, None, None, **typed, **extra)
     except TypeError as error:
         raise UserError(f"{name} cannot be called: {error}. {form}") from None

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from torch import Tensor
 
-from duckrabbit.explainers.calling import checked
 from duckrabbit.explainers.contract import Explainer
+from duckrabbit.explainers.layouts import checked
 from duckrabbit.support.errors import PluginError, UserError
 
 _LARGEST_MAP = 128 << 20
@@ -48,8 +48,8 @@ class SavedMaps(Explainer):
                 f"{missing[0]!r}. {_FORM} It begins with {found}."
             )
 
-    def look_up(self, image: str, label: str) -> Tensor:
-        """(h, w), with channels summed."""
+    def look_up(self, image: str, label: str, size: tuple[int, int]) -> Tensor:
+        """(h, w), with channels summed. `size` is the image's own height and width."""
         key = f"{image}/{label}"
         if (member := self._members.get(key)) is None:
             raise PluginError(f"{self.path} has no array {key!r}. {_FORM}")
@@ -58,6 +58,6 @@ class SavedMaps(Explainer):
                 raise ValueError(f"it is over {_LARGEST_MAP >> 20} MB")
             with self._archive.open(member) as file:
                 values = np.lib.format.read_array(file, allow_pickle=False)
-            return checked(values, ())
+            return checked(values, (), size)
         except (ValueError, MemoryError, PluginError, zipfile.BadZipFile, zlib.error) as error:
             raise PluginError(f"{self.path}: {key!r} is not a map: {error}") from None

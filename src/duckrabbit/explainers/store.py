@@ -1,19 +1,21 @@
 """Where a fit keeps its checkpoints."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import safetensors.torch
 from torch import Tensor
 
-from duckrabbit.support.storage import write_atomically
+from duckrabbit.support.storage import read_sealed, write_sealed
 
 
 class Store:
     """Named groups of tensors. Without a folder they last as long as the object."""
 
-    def __init__(self, folder: Path | None = None) -> None:
-        self.folder = folder
+    def __init__(
+        self, folder: Path | None = None, before_saving: Callable[[], object] | None = None
+    ) -> None:
+        self.folder, self._before_saving = folder, before_saving
         self.reused = False
         """Has anything been loaded that an earlier run saved?"""
         self._memory: dict[str, bytes] = {}
@@ -27,13 +29,15 @@ class Store:
         if (path := self._path(name)) is None:
             self._memory[name] = content
         else:
-            write_atomically(path, content)
+            if self._before_saving:
+                self._before_saving()
+            write_sealed(path, content)
         self._saved.add(name)
 
     def load(self, name: str) -> dict[str, Tensor] | None:
         """The group `name`, on the CPU, or None if there is none."""
         path = self._path(name)
-        content = path.read_bytes() if path and path.exists() else self._memory.get(name)
+        content = read_sealed(path) if path else self._memory.get(name)
         if content is None:
             return None
         self.reused |= name not in self._saved
@@ -48,4 +52,4 @@ class Store:
     def _path(self, name: str) -> Path | None:
         if not name.replace("-", "_").isidentifier():
             raise ValueError(f"A store's names are made of letters, digits, - and _, not {name!r}.")
-        return self.folder / f"{name}.safetensors" if self.folder else None
+        return self.folder / f"{name}.tensors" if self.folder else None

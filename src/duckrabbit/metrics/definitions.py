@@ -2,6 +2,8 @@
 VERSION. A new metric does not.
 """
 
+from duckrabbit.support import fingerprints
+
 VERSION = 2
 
 # Lengths are in pixels of an image with this side, and scale with the side.
@@ -17,5 +19,5 @@ SMALLEST_REGION = 0.005
 
 RANKED_LEVELS = ("fused", "nested", "blended")
 
-CONSTANTS = {name: value for name, value in globals().items() if name.isupper()}
+FINGERPRINT = fingerprints.of({name: value for name, value in globals().items() if name.isupper()})
 """Results share a table only where these match. A new metric keeps its constants to itself."""

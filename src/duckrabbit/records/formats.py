@@ -11,6 +11,9 @@ FORMAT = 3
 DIGITS = 6
 """The significant digits that a score is kept with."""
 
+METRICS_OF_EARLIER_FORMATS = 1, "5357b4381a7dd271dbbb061928f2570e"
+"""The version and the fingerprint of the metrics that formats 1 and 2 were written with."""
+
 _OF_VERSION_1 = (
     "separation separation_8 separation_16 separation_32 separation_larger separation_smaller "
     "mask_separation eye_separation gaze_separation box_hit eye_hit gaze_hit box_mass "
@@ -25,8 +28,8 @@ class LaterFormatError(Exception):
     pass
 
 
-def rounded(value: float) -> float:
-    return float(f"{value:.{DIGITS}g}") + 0.0
+def rounded(value: float, digits: int = DIGITS) -> float:
+    return float(f"{value:.{digits}g}") + 0.0
 
 
 def declared(metric: Metric) -> dict[str, Any]:

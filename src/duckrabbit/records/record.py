@@ -11,6 +11,7 @@ from pydantic import Field, FiniteFloat, JsonValue
 from duckrabbit.records import formats
 from duckrabbit.support import fingerprints
 from duckrabbit.support.errors import UserError
+from duckrabbit.support.paths import portable, portable_spec, portable_values
 
 _LARGEST_FILE = 256 << 20
 _Flag = Annotated[int, Field(ge=0, le=1)]
@@ -272,6 +273,16 @@ class Record(_Part):
     def content(self) -> str:
         """The same for two files that differ only in how they were saved."""
         return self.read_as or fingerprints.of(self._dumped())
+
+    def portable(self) -> "Record":
+        """Without the places of files on its author's disk."""
+        content = self.model_dump(mode="json", exclude={"images", "metrics", "explainer"})
+        about = self.explainer
+        texts = {"description": portable(about.description), "citation": portable(about.citation)}
+        whole = {"images": self.images, "metrics": self.metrics, "explainer": about.but(**texts)}
+        for part in ("suite", "model"):
+            content[part]["spec"] = content[part]["spec"] and portable_spec(content[part]["spec"])
+        return Record.model_validate(portable_values(content) | whole)
 
     def encoded(self) -> bytes:
         """In today's format."""

@@ -11,18 +11,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from duckrabbit import metrics
+from duckrabbit.records.record import Record
 from duckrabbit.support.errors import UserError
 
 Maps = dict[str, NDArray[Any]]
 """A pair of maps for each image id, in the order of the animals."""
 
-MAPS = ".npz"
 THUMBNAILS = ".thumbnails.npz"
 GALLERY = ".gallery.png"
 VERIFIED = ".verified"
 
 THUMBNAIL_SIDE = 56
 THUMBNAIL_TOP = 31
+_THUMBNAILED = 1000
 _LARGEST = 64 << 20
 
 
@@ -36,27 +37,24 @@ def brightness(maps: NDArray[Any]) -> NDArray[np.float64]:
     return np.asarray((maps - low) / np.where(high > low, high - low, 1)).clip(0, 1)
 
 
-def thumbnail(pair: NDArray[np.float64]) -> NDArray[np.uint8]:
+def made_from(
+    record: Record, maps: Mapping[str, NDArray[Any]], gallery: bytes | None
+) -> dict[str, bytes]:
+    """The content of a new result's sidecars, by ending."""
+    ids = record.images.ids[:_THUMBNAILED]
+    content = io.BytesIO()
+    np.savez_compressed(content, ids=ids, maps=np.array([thumbnail(maps[image]) for image in ids]))
+    return {THUMBNAILS: content.getvalue()} | ({GALLERY: gallery} if gallery else {})
+
+
+def thumbnail(pair: NDArray[Any]) -> NDArray[np.uint8]:
     small = metrics.resize(pair, (THUMBNAIL_SIDE, THUMBNAIL_SIDE))
     return np.asarray(np.rint(brightness(small) * THUMBNAIL_TOP), np.uint8)
 
 
 def read_thumbnails(result: Path) -> Maps:
+    """Empty where there are none."""
     path = result.with_suffix(THUMBNAILS)
-    maps = read_maps(path)
-    if any(pair.shape[1:] != (THUMBNAIL_SIDE,) * 2 for pair in maps.values()):
-        raise UserError(f"{path} does not hold maps of side {THUMBNAIL_SIDE}.")
-    return maps
-
-
-def packed(maps: Mapping[str, NDArray[Any]]) -> bytes:
-    content = io.BytesIO()
-    np.savez_compressed(content, ids=list(maps), maps=np.array(list(maps.values())))
-    return content.getvalue()
-
-
-def read_maps(path: Path) -> Maps:
-    """Empty where there is no such file."""
     if not path.is_file():
         return {}
     try:
@@ -64,7 +62,7 @@ def read_maps(path: Path) -> Maps:
             if sum(member.file_size for member in archive.infolist()) > _LARGEST:
                 raise ValueError(f"it holds over {_LARGEST >> 20} MB")
             ids, maps = np.asarray(file["ids"]), np.asarray(file["maps"])
-            if maps.ndim != 4 or maps.shape[1] != 2 or maps.dtype.kind not in "uf":
+            if maps.shape[1:] != (2, THUMBNAIL_SIDE, THUMBNAIL_SIDE) or maps.dtype.kind not in "uf":
                 raise ValueError(f"its maps have shape {maps.shape} and type {maps.dtype}")
             return dict(zip(map(str, ids), maps, strict=True))
     except (ValueError, KeyError, TypeError, MemoryError, zipfile.BadZipFile, zlib.error) as error:

@@ -1,13 +1,11 @@
 """Units of work that are kept once done, so that a stopped study resumes."""
 
-import ast
 import dataclasses
 import inspect
 import io
 import zipfile
 from collections.abc import Callable, Mapping
 from functools import cache
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, ParamSpec
 
@@ -16,15 +14,11 @@ import torch
 from numpy.typing import NDArray
 
 from duckrabbit.explainers.precision import quickest
-from duckrabbit.support import fingerprints
-from duckrabbit.support.sources import imports_of
+from duckrabbit.support import fingerprints, libraries, sources
 from duckrabbit.support.storage import write_atomically
 
 Arrays = dict[str, NDArray[Any]]
 P = ParamSpec("P")
-
-LIBRARIES = ("torch", "torchvision", "timm", "captum", "numpy", "scipy", "scikit-learn", "pillow")
-_PACKAGE = Path(__file__).resolve().parents[1]
 
 
 class Cache:
@@ -60,11 +54,6 @@ class Cache:
         return result
 
 
-@cache
-def library_versions() -> dict[str, str]:
-    return {name: version(name) for name in LIBRARIES}
-
-
 def _load(path: Path) -> Arrays | None:
     try:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as content:
@@ -76,20 +65,15 @@ def _load(path: Path) -> Arrays | None:
 @cache
 def _code(module: Path) -> str:
     """Of the syntax, so that comments and layout do not cost a run."""
-    return fingerprints.of(sorted(map(_syntax, code_files(module))), library_versions())
+    return fingerprints.of(sources.of_code(code_files(module)), libraries.versions())
 
 
 def code_files(module: Path) -> set[Path]:
     """With the explainers where they can be reached, since those are imported by name."""
-    files = imports_of([module], [_PACKAGE])
-    if (explainers := _PACKAGE / "explainers") / "registry.py" in files:
+    files = sources.imports_of([module], [sources.PACKAGE])
+    if (explainers := sources.PACKAGE / "explainers") / "registry.py" in files:
         files |= set(explainers.rglob("*.py"))
     return {file for file in files if file.suffix == ".py"}
-
-
-@cache
-def _syntax(file: Path) -> str:
-    return fingerprints.of(ast.dump(ast.parse(file.read_bytes())))
 
 
 def _described(value: Any) -> Any:

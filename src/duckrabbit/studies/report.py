@@ -9,12 +9,11 @@ import jinja2
 import pandas as pd
 from matplotlib.figure import Figure
 
-import duckrabbit
 from duckrabbit.benchmark.devices import describe
 from duckrabbit.benchmark.pictures.saving import encoded
-from duckrabbit.studies.cache import library_versions
 from duckrabbit.studies.folder import PAGE, report_folder
 from duckrabbit.studies.run import Run
+from duckrabbit.support import libraries
 from duckrabbit.support.spreadsheets import guarded
 
 
@@ -57,7 +56,7 @@ def write_report(report: Report, run: Run) -> Path:
         for kind in ("png", "pdf"):
             files[f"{picture.name}.{kind}"] = encoded(picture.figure, kind)
         images[picture.name] = base64.b64encode(files[f"{picture.name}.png"]).decode()
-    versions = {"duckrabbit": duckrabbit.__version__} | library_versions()
+    versions = libraries.versions()
     settings = {
         "setting": "full" if run.full else "quick",
         "seeds": ", ".join(map(str, run.seeds)),

@@ -7,36 +7,91 @@ import numpy as np
 from duckrabbit import metrics
 from duckrabbit.leaderboard import standing
 from duckrabbit.leaderboard.scores import Scores
+from duckrabbit.records.record import Record
 
 MEAN = 0.01
-IMAGE = 0.02
+"""For what ranks. Each metric declares its own tolerance."""
 SHARE = 0.95
-# These turn on a few pixels, so another device's rounding moves single images by up to 1.
-OTHER_MEANS = 0.03
-_STRICT = ("score", *metrics.BLURS)
+_FLAGS = {"top_two": 0.03, "sees_both": 0.03}
 _Z_95, _Z_ALARM = 1.96, 2.58
+_FALSE_ALARM = 0.005
+_NOISE_MARGIN = 1.5
 
 
-def disagreements(claimed: Scores, rerun: Scores) -> Iterator[str]:
-    for name in ("score", *metrics.METRICS, "top_two", "sees_both"):
-        ours, theirs = rerun.mean(name), claimed.mean(name)
-        allowed = MEAN if name in _STRICT else OTHER_MEANS * max(1, abs(ours))
-        near = _near(claimed, rerun, name)
-        if abs(ours - theirs) > allowed:
-            yield f"{name} is {theirs:.3f} in the file, and {ours:.3f} in the rerun."
-        elif name in metrics.BLURS and near < SHARE:
-            yield f"{name} is within {IMAGE} of the rerun on only {near:.1%} of images."
-    for what, (theirs_, ours_) in _facts(claimed, rerun).items():
+def as_ranked_in(claimed: Record, rerun: Scores) -> Scores:
+    """Every metric keeps its value, so a rerun can bear out a result of an earlier version."""
+    info = rerun.record.metrics.but(rankings=claimed.metrics.rankings)
+    return Scores(rerun.record.but(metrics=info))
+
+
+def disagreements(claimed: Scores, rerun: Scores, reseeded: Scores | None = None) -> Iterator[str]:
+    """With `reseeded`, some images under another seed, only means are compared: by paired tests."""
+    ours, facts = _ours(claimed), _facts(claimed, rerun)
+    rerun = as_ranked_in(claimed.record, rerun)
+    tolerances = dict.fromkeys(claimed.record.metrics.rankings, MEAN)
+    tolerances |= {name: metric.tolerance for name, metric in ours.items()} | _FLAGS
+    for name, tolerance in tolerances.items():
+        now, then = rerun.mean(name), claimed.mean(name)
+        allowed = tolerance * max(1, abs(now))
+        if reseeded:
+            allowed = max(allowed, _noise(claimed, rerun, reseeded, name, len(tolerances)))
+        close = ours[name].image_tolerance if name in ours and not reseeded else None
+        if abs(now - then) > allowed:
+            yield f"{name} is {then:.3f} in the file, and {now:.3f} in the rerun."
+        elif close and (near := _near(claimed, rerun, name, close)) < SHARE:
+            yield f"{name} is within {close} of the rerun on only {near:.1%} of images."
+    for what, (theirs_, ours_) in facts.items():
         if theirs_ != ours_:
             yield f"The file and the rerun differ in {what}: {theirs_} against {ours_}."
 
 
 def summary(claimed: Scores, rerun: Scores) -> str:
-    near = min(_near(claimed, rerun, name) for name in metrics.BLURS)
+    rerun = as_ranked_in(claimed.record, rerun)
+    near = min(
+        _near(claimed, rerun, name, metric.image_tolerance)
+        for name, metric in _ours(claimed).items()
+        if metric.image_tolerance
+    )
     return (
         f"score is {claimed.mean('score'):.3f} in the file and {rerun.mean('score'):.3f} in the "
-        f"rerun, and {near:.1%} of images are within {IMAGE} at every blur."
+        f"rerun, and {near:.1%} of images agree closely at every blur."
     )
+
+
+def depends_on_its_seed(rerun: Scores, reseeded: Scores) -> bool:
+    theirs = reseeded.record.images
+    ours = rerun.record.images.take([rerun.record.images.ids.index(i) for i in theirs.ids])
+    names = rerun.record.metrics.rankings["score"].blurs
+    pairs = (np.array([each.scores[name] for name in names], float) for each in (ours, theirs))
+    return not np.allclose(*pairs, atol=1e-3, equal_nan=True)
+
+
+def _ours(claimed: Scores) -> dict[str, metrics.Metric]:
+    """By our declarations, and not the file's. A user's own metric is not rerun."""
+    listed = claimed.record.metrics.listed
+    return {name: metric for name, metric in metrics.METRICS.items() if name in listed}
+
+
+def _noise(claimed: Scores, rerun: Scores, reseeded: Scores, name: str, tests: int) -> float:
+    """The largest difference in the mean that a paired t test puts down to random numbers.
+
+    For what ranks, the spread counts only as far as another seed shows it, or an author could
+    hide a gain under noise.
+    """
+    from scipy import stats
+
+    gaps = claimed.values(name) - rerun.values(name)
+    if (count := np.count_nonzero(~np.isnan(gaps))) < 2:
+        return 0
+    spread = np.nanstd(gaps, ddof=1)
+    rankings = claimed.record.metrics.rankings
+    for ranking, info in rankings.items():
+        if name == ranking or name in info.blurs:
+            shared = [rerun.record.images.ids.index(image) for image in reseeded.record.images.ids]
+            blurs = info.blurs if name == ranking else [name]
+            honest = max(np.nanstd(rerun.columns[b][shared] - reseeded.columns[b]) for b in blurs)
+            spread = min(spread, _NOISE_MARGIN * honest)
+    return float(stats.t.isf(_FALSE_ALARM / 2 / tests, count - 1) * spread / np.sqrt(count))
 
 
 def is_tuned(public: Scores, private: Scores) -> bool:
@@ -46,10 +101,10 @@ def is_tuned(public: Scores, private: Scores) -> bool:
     return bool(first.mean - second.mean > max(MEAN, _Z_ALARM * error))
 
 
-def _near(claimed: Scores, rerun: Scores, name: str) -> float:
+def _near(claimed: Scores, rerun: Scores, name: str, tolerance: float) -> float:
     gaps = np.abs(claimed.columns[name] - rerun.columns[name])
     known = ~np.isnan(gaps)
-    return float((gaps[known] <= IMAGE).mean()) if known.any() else 1.0
+    return float((gaps[known] <= tolerance).mean()) if known.any() else 1.0
 
 
 def _facts(claimed: Scores, rerun: Scores) -> dict[str, tuple[object, object]]:
@@ -61,6 +116,7 @@ def _facts(claimed: Scores, rerun: Scores) -> dict[str, tuple[object, object]]:
             "whether it fits": record.explainer.fits,
             "whether it has a model of its own": record.own_model,
             "whether its maps were handed in": record.explainer.handed_in,
+            "whether it is told the other class": record.explainer.rivals,
             "whether it may be ranked": standing.objection(scores) is None,
             "its options": record.explainer.options,
             "the options in its label": record.explainer.label.removeprefix(record.explainer.name),

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from duckrabbit.benchmark.runner import checking
-from duckrabbit.benchmark.runner.driver import call
 from duckrabbit.benchmark.runner.job import Job
-from duckrabbit.benchmark.runner.workers import InProcess, Worker
+from duckrabbit.benchmark.runner.workers import InProcess, Worker, plan_of
+from duckrabbit.benchmark.tasks import Task
 from duckrabbit.explainers.registry import reference_of
-from duckrabbit.records.record import Check, Failure
+from duckrabbit.records.record import Check
 from duckrabbit.support.errors import PluginError, UserError
 
 if TYPE_CHECKING:
@@ -56,18 +56,19 @@ def check(
 
     In a test: `report = duckrabbit.check(explain)`, then `assert report.passed, report`.
     """
-    return check_on(InProcess(), Job(explainer, suite, model, device=device, preview=True))
+    return check_on(InProcess(), Job(explainer, Task(suite, model), device=device, preview=True))
 
 
 def check_on(worker: Worker, job: Job) -> Report:
     if isinstance(job.explainer, str):
         reference_of(job.explainer)
     try:
-        plan = call(worker, job, "plan")
-        if isinstance(plan, Failure):
-            raise PluginError(f"The explainer could not be loaded:\n{plan.message}")
+        try:
+            plan = plan_of(worker, job)
+        except PluginError as error:
+            raise PluginError(f"The explainer could not be loaded:\n{error}") from None
         info = plan.header.explainer
-        if info.handed_in or info.registered == "oracle":
+        if info.handed_in or info.registered in ("oracle", "outline"):
             raise UserError(f"{info.label} has maps but no method to call, and cannot be checked.")
         return Report(info.label, checking.conformance(job, plan, worker))
     finally:

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
+from duckrabbit.benchmark.runner.child import Child
 from duckrabbit.benchmark.runner.job import Job
-from duckrabbit.benchmark.runner.run import run
-from duckrabbit.benchmark.runner.workers import Child
+from duckrabbit.benchmark.runner.pipeline import run
 from duckrabbit.benchmark.suites import generated
 from duckrabbit.explainers import installed
 from duckrabbit.explainers.catalogue import REGISTRY
@@ -22,6 +22,8 @@ from duckrabbit.submitting.inspection import Setting
 from duckrabbit.support import progress
 from duckrabbit.support.errors import PluginError, UserError
 from duckrabbit.support.storage import cache_folder
+
+_RESEEDED_IMAGES = 48
 
 
 @dataclass(frozen=True)
@@ -37,27 +39,36 @@ class Rerun:
         """Leaves the mark beside the file if there are none, and otherwise takes it away."""
         job = Job(
             self._method(record),
-            setting.suite_spec,
-            setting.model_spec,
+            setting.task,
             device=self.device,
             seed=record.run.seed,
-            options=record.explainer.options,
+            stored_options=record.explainer.options,
+            out=cache_folder() / "reruns",
         )
         private_job = self._private(job, record)
         claimed, again = Scores(record), self._scores(job)
         if again.record.explainer.fingerprint != record.explainer.fingerprint:
-            progress.console().print("The plugin's source differs from that which made the file.")
-        progress.console().print(agreement.summary(claimed, again))
+            progress.say("The plugin's source differs from that which made the file.")
+        progress.say(agreement.summary(claimed, again))
         faults = list(agreement.disagreements(claimed, again))
+        # By what the rerun shows and not the file's word, since the comparison is more lenient.
+        if faults and again.record.explainer.stochastic is not False:
+            other = replace(job, seed=job.seed + 1, limit=_RESEEDED_IMAGES, checks=False)
+            if agreement.depends_on_its_seed(again, reseeded := self._scores(other)):
+                progress.say("It depends on random numbers, so means are compared by paired tests.")
+                faults = list(agreement.disagreements(claimed, again, reseeded))
         if not self.explainer and (name := again.record.explainer.name) != record.explainer.name:
             faults.append(f"The plugin that it names is called {name}.")
-        private = self._scores(private_job) if private_job and not faults else None
+        again = agreement.as_ranked_in(record, again)
+        private = None
+        if private_job and not faults:
+            private = agreement.as_ranked_in(record, self._scores(private_job))
         faults += _tuning(again, private) if private else ()
         if faults:
             verification.withdraw(path)
             return faults
         mark = verification.Verification(
-            result=verification.fingerprint_of(record),
+            result=record.content,
             device=again.record.run.device,
             precision=again.record.run.precision,
             score=_score(again),
@@ -83,26 +94,27 @@ class Rerun:
         if self.private_seed is None:
             return None
         if record.explainer.handed_in or not generated.spec_of(record.suite.fingerprint):
-            raise UserError("A private seed needs a method to run, and the suite drawn or photos.")
+            raise UserError("A private seed needs a method to run, and a generated suite.")
         if f"-seed{self.private_seed}-" in record.suite.fingerprint:
             raise UserError("The private seed must differ from the suite's.")
-        return replace(job, suite=f"{job.suite},seed={self.private_seed}", checks=False)
+        task = replace(job.task, suite=f"{job.task.suite},seed={self.private_seed}")
+        return replace(job, task=task, checks=False)
 
     def _scores(self, job: Job) -> Scores:
         worker = Child()
         try:
             # Kept, so that a long rerun resumes.
-            record = run(job, [worker], cache_folder() / "reruns", self.force).record
+            outcome = run(job, [worker], cache_folder() / "reruns", self.force)
         finally:
             worker.stop()
-        if not record.complete:
-            raise PluginError(f"The rerun failed:\n{record.failures[0].message}")
-        return Scores(record)
+        if not outcome.record.complete:
+            raise PluginError(f"The rerun failed:\n{outcome.failures[0].message}")
+        return Scores(outcome.record)
 
 
 def _tuning(public: Scores, private: Scores) -> Iterator[str]:
     scores = f"{public.mean('score'):.3f} on the test images and {private.mean('score'):.3f}"
-    progress.console().print(f"It scores {scores} on the private seed.")
+    progress.say(f"It scores {scores} on the private seed.")
     if agreement.is_tuned(public, private):
         yield f"It scores {scores} on new ones, which suggests tuning to the test split."
 

@@ -16,6 +16,10 @@ class PluginError(RuntimeError):
     """An explainer broke the contract, hung or killed its process."""
 
 
+class MetricError(PluginError):
+    """A user's own metric raised an error, or gave something other than a score an image."""
+
+
 class BadMapError(PluginError):
     """What an explainer returned is no map. `check` names the conformance check that it fails."""
 

@@ -4,6 +4,8 @@ import re
 from pathlib import PurePosixPath, PureWindowsPath
 from typing import Any
 
+from duckrabbit.support import specs
+
 _ROOT = r"(?:/(?![/\s])|[A-Za-z]:[\\/]|\\\\)"
 _FOLDERS = re.compile(
     # Between quotes, as in a traceback, a path may hold spaces.
@@ -16,6 +18,14 @@ _FOLDERS = re.compile(
 def portable(text: str) -> str:
     """With each absolute path cut to its last part, as `.../weights.pt`."""
     return _FOLDERS.sub(".../", text)
+
+
+def portable_spec(spec: str) -> str:
+    """The same for a spec's name and for each of its options."""
+    name, options = specs.parse(spec)
+    return ",".join(
+        [portable_values(name), *(f"{k}={portable_values(v)}" for k, v in options.items())]
+    )
 
 
 def portable_values(value: Any) -> Any:

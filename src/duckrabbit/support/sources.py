@@ -1,129 +1,140 @@
-"""Which files a plugin's behaviour depends on, and their fingerprint."""
+"""A plugin's own source files, and a fingerprint of what they say."""
 
 import ast
-import site
 import sys
-import sysconfig
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 from importlib.machinery import PathFinder
 from pathlib import Path
 from types import ModuleType
+from typing import NamedTuple
 
 from duckrabbit.support import fingerprints
 from duckrabbit.support.errors import UserError
 
-_PACKAGE = Path(__file__).resolve().parents[1]
+PACKAGE = Path(__file__).resolve().parents[1]
 
 
 @dataclass(frozen=True)
 class Source:
     files: frozenset[Path]
     fingerprint: str
-    """Of names and content, but not of places, so that it is the same on another machine."""
+    """Of names and syntax, but not of places, so that it is the same on another machine."""
+    imports: frozenset[str]
+    """The top-level names that it imports, also inside functions."""
+    texts: frozenset[str]
+    """Its string literals."""
 
     @classmethod
     def of(
         cls,
         module: ModuleType,
-        imported: Iterable[Path] = (),
         data: Iterable[str | Path] | str | Path = (),
         home: list[Path] | None = None,
     ) -> "Source":
-        """The module, the local modules that it imports, and the data files that it declares."""
+        """The module, what it imports from its own folder or package, and the files it declares.
+
+        Whatever else it imports is a library, wherever that lies, and is never parsed.
+        """
         path = Path(str(module.__file__)).resolve()
         top = sys.modules.get(module.__name__.partition(".")[0])
-        # An installed plugin's own package counts, though other installed packages do not.
-        home = home or [Path(folder).resolve() for folder in getattr(top, "__path__", ())]
-        files = imports_of([path, *imported], home)
+        package = [Path(folder).resolve() for folder in getattr(top, "__path__", ())]
+        files = imports_of([path], home or package or home_of(path))
+        parsed = {file: _parsed(file.read_bytes()) for file in files if file.suffix == ".py"}
         for entry in [data] if isinstance(data, str | Path) else data:
-            if not (declared := path.parent / entry).exists():
+            if not (declared := path.parent / Path(entry).expanduser()).exists():
                 raise UserError(f"{path.name} declares the file {declared}, which does not exist.")
             files.add(declared)
-        digests = sorted((file.name, fingerprints.of_path(file)) for file in files)
-        return cls(frozenset(files), fingerprints.of(digests))
+        digests = sorted(
+            (file.name, parsed[file].digest if file in parsed else fingerprints.of_path(file))
+            for file in files
+        )
+        imports = (found for each in parsed.values() for found in each.imports)
+        return cls(
+            frozenset(files),
+            fingerprints.of(digests),
+            frozenset(name.partition(".")[0] for level, name in imports if not level),
+            frozenset(text for each in parsed.values() for text in each.texts),
+        )
 
 
-def imports_of(paths: Iterable[Path], home: Iterable[Path] = ()) -> set[Path]:
-    """These files and all the local ones that they import, also inside functions. Runs nothing."""
+def home_of(file: Path) -> list[Path]:
+    """Its folder, unless libraries are installed there."""
+    return [] if any(file.parent.glob("*.dist-info")) else [file.parent]
+
+
+def imports_of(paths: Iterable[Path], home: Iterable[Path]) -> set[Path]:
+    """These files and all under `home` that they import, also inside functions. Runs nothing."""
+    folders = list(home)
+    roots = [str(_root(folder)) for folder in folders] + [str(each.parent) for each in folders]
     found: set[Path] = set()
     waiting = list(paths)
     while waiting:
         if (path := waiting.pop()) in found:
             continue
         found.add(path)
-        if path.suffix == ".py":
-            waiting += [
-                file
-                for file in _imported_by(path)
-                if _is_local(file) or any(file.is_relative_to(folder) for folder in home)
-            ]
-    return found
+        for level, name in _parsed(path.read_bytes()).imports if path.suffix == ".py" else ():
+            start = [str(path.parents[level - 1])] if level else [str(path.parent), *roots]
+            # Both, since a file such as lime.py may import the library of its own name.
+            for places in {tuple(start), tuple(start[1:])}:
+                files = _resolve(name, list(places))
+                waiting += [f for f in files if any(map(f.is_relative_to, folders))]
+    return {path.resolve() for path in found}
 
 
-@contextmanager
-def watch() -> Iterator[set[Path]]:
-    """Collects the local modules first imported in the block, by whatever means."""
-    before = set(sys.modules)
-    files: set[Path] = set()
+def of_code(files: Iterable[Path]) -> str:
+    """Of the syntax, so that comments, docstrings and layout change nothing."""
+    return fingerprints.of(sorted(_parsed(file.read_bytes()).digest for file in files))
+
+
+def ours(*patterns: str, but: Iterable[str] = ()) -> set[Path]:
+    """Files of this package."""
+    wanted, unwanted = ({f for p in each for f in PACKAGE.glob(p)} for each in (patterns, but))
+    return wanted - unwanted
+
+
+def _root(folder: Path) -> Path:
+    return _root(folder.parent) if (folder / "__init__.py").is_file() else folder
+
+
+class _Parsed(NamedTuple):
+    digest: str
+    imports: list[tuple[int, str]]
+    """Each with its number of leading dots."""
+    texts: list[str]
+
+
+@lru_cache(maxsize=1024)
+def _parsed(content: bytes) -> _Parsed:
     try:
-        yield files
-    finally:
-        for name in set(sys.modules) - before:
-            file = getattr(sys.modules[name], "__dict__", {}).get("__file__")
-            if isinstance(file, str) and Path(file).is_file() and _is_local(Path(file).resolve()):
-                files.add(Path(file).resolve())
-
-
-@cache
-def own_fingerprint() -> str:
-    """Of our code that decides scores, which an editable install changes without a new version."""
-    parts = ("*.py", "support/*.py", "benchmark/**/*.py", "explainers/**/*.py", "metrics/**/*.py")
-    files = sorted(file for part in parts for file in _PACKAGE.glob(part))
-    return fingerprints.of([fingerprints.of_path(file) for file in files])
-
-
-def _imported_by(path: Path) -> Iterator[Path]:
-    try:
-        tree = ast.parse(path.read_bytes())
+        tree = ast.parse(content)
     except SyntaxError:
-        return  # Importing it will say so, with the line.
+        return _Parsed(fingerprints.of_bytes(content), [], [])  # Importing it will say so.
+    imports, texts = [], []
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
-            for alias in node.names:
-                yield from _resolve(alias.name, [str(path.parent), *sys.path])
+            imports += [(0, alias.name) for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
-            base = [str(path.parents[node.level - 1])] if node.level else None
-            for alias in node.names:
-                name = f"{node.module}.{alias.name}" if node.module else alias.name
-                yield from _resolve(name, base or [str(path.parent), *sys.path], bool(node.level))
+            start = f"{node.module}." if node.module else ""
+            imports += [(node.level, start + alias.name) for alias in node.names]
+        elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+            texts.append(node.value)
+        elif isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
+            node.body = [each for each in node.body if not _is_docstring(each)]
+    return _Parsed(fingerprints.of(ast.unparse(tree)), imports, texts)
 
 
-def _resolve(name: str, folders: list[str], relative: bool = False) -> Iterator[Path]:
-    parts = name.split(".")
-    if not relative and (loaded := getattr(sys.modules.get(parts[0]), "__spec__", None)):
-        # Editable installs may be found by a finder of their own, and not on the path.
-        origin = Path(loaded.origin or "")
-        if loaded.has_location:
-            folders = [str(origin.parents[1 if loaded.submodule_search_locations else 0]), *folders]
-    for part in parts:
+def _is_docstring(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
+
+
+def _resolve(name: str, folders: list[str]) -> Iterator[Path]:
+    for part in name.split("."):
         if (spec := PathFinder.find_spec(part, folders)) is None:
             return
         if spec.origin:
-            yield Path(spec.origin).resolve()
+            yield Path(spec.origin)
             folders = list(spec.submodule_search_locations or ())
         else:
             folders = [str(Path(folder) / part) for folder in folders]
-
-
-def _is_local(path: Path) -> bool:
-    return not any(path.is_relative_to(folder) for folder in _installed())
-
-
-@cache
-def _installed() -> list[Path]:
-    folders = [sysconfig.get_path(kind) for kind in ("stdlib", "platstdlib", "purelib", "platlib")]
-    folders += [*site.getsitepackages(), site.getusersitepackages()]
-    return [_PACKAGE, *(Path(folder).resolve() for folder in folders)]

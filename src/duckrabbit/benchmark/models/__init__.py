@@ -82,7 +82,7 @@ def _named(
 
 def _from_code(reference: str, options: dict[str, Any]) -> Classifier:
     # Seeded, so that every worker builds the same model even if some weights are random.
-    with sources.watch() as imported, seeded(0, torch.device("cpu")):
+    with seeded(0, torch.device("cpu")):
         network = loading.load_object(reference)
         if callable(network) and not isinstance(network, nn.Module):
             try:
@@ -102,7 +102,7 @@ def _from_code(reference: str, options: dict[str, Any]) -> Classifier:
     else:
         options.setdefault("name", name)
         model = own.wrap(network, **options)
-    model.source = sources.Source.of(module, imported).fingerprint
+    model.source = sources.Source.of(module).fingerprint
     return model
 
 

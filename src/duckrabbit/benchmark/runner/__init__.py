@@ -1,5 +1,6 @@
-"""Running explainers over a suite.
+"""Running explainers over a task: fit, explain, store the maps, score them.
 
-`run` drives: it hands batches to workers, saves what comes back, and writes the result.
-`session` is what a worker does, wherever it is: in this process, in a child, or on Ray.
+`pipeline` takes one job from its plan to its result, and its `scheduler` hands out the work.
+Neither imports torch. They make `calls`, which a `host` answers wherever the worker is: in this
+process, in a child, or on Ray. `keys` says what may be reused.
 """

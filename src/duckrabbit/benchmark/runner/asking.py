@@ -1,7 +1,7 @@
-"""Asking an explainer about both animals, without telling it which is which."""
+"""Where maps come from: an explainer, a file that was handed in, or a suite's own annotations."""
 
-import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 import torch
@@ -9,9 +9,26 @@ from numpy.typing import NDArray
 from torch import nn
 
 from duckrabbit import metrics
-from duckrabbit.benchmark.inputs import batch_of
+from duckrabbit.benchmark.inputs import Resized, batch_of
 from duckrabbit.explainers.contract import Explainer
+from duckrabbit.explainers.methods.controls import Oracle, Outline
+from duckrabbit.explainers.saved import SavedMaps
+from duckrabbit.records.maps import Maps
 from duckrabbit.support import fingerprints
+
+Source = Callable[[Sequence[Resized]], Sequence[Maps]]
+
+
+def looked_up(explainer: Explainer) -> Source | None:
+    """For the few whose maps are found and not made. By exact type: no plugin sees annotations."""
+    known: dict[type, Callable[[Resized], Maps]] = {
+        Oracle: lambda image: image.regions("box").astype(np.float32),
+        Outline: lambda image: image.regions("animal").astype(np.float32),
+    }
+    if isinstance(explainer, SavedMaps):
+        known[SavedMaps] = partial(_handed_in, explainer)
+    find = known.get(type(explainer))
+    return (lambda images: [find(image) for image in images]) if find else None
 
 
 def ask(
@@ -21,8 +38,8 @@ def ask(
     targets: Sequence[Sequence[int]],
     seed: int,
     device: torch.device,
-) -> tuple[NDArray[np.float64], float]:
-    """Maps (N, 2, H, W) in the order of the targets, and the explainer's seconds an image."""
+) -> list[Maps]:
+    """Each image's maps in the order of its targets, without telling which animal is which."""
     # From the pixels, so that a map depends on neither an image's name nor its place.
     digests = [fingerprints.of(seed, fingerprints.of_bytes(image.tobytes())) for image in pixels]
     seeds = [int(digest[:8], 16) >> 1 for digest in digests]
@@ -31,12 +48,13 @@ def ask(
     asked = np.array(targets)
     swapped = (asked[:, 0] > asked[:, 1]) != coins
     asked[swapped] = asked[swapped, ::-1]
-    images = batch_of(pixels, device)
-
-    start = time.perf_counter()
-    raw = explainer(model, images, torch.from_numpy(asked), seeds).cpu()
-    seconds = (time.perf_counter() - start) / len(pixels)
-
-    maps = metrics.resize(raw, (images.shape[2], images.shape[3]))
+    maps = explainer(model, batch_of(pixels, device), torch.from_numpy(asked), seeds).cpu().numpy()
     maps[swapped] = maps[swapped, ::-1]
-    return maps, seconds
+    return list(maps)
+
+
+def _handed_in(saved: SavedMaps, image: Resized) -> Maps:
+    pair = [saved.look_up(image.id, label, image.original).numpy() for label in image.labels]
+    if pair[0].shape != pair[1].shape:
+        pair = [metrics.resize(one, (image.pixels.shape[0], image.pixels.shape[1])) for one in pair]
+    return np.stack(pair)

@@ -4,20 +4,21 @@ import copy
 from collections.abc import Sequence
 from dataclasses import replace
 
-from duckrabbit.benchmark.runner.driver import Driver, call
-from duckrabbit.benchmark.runner.job import RANDOMISED_IMAGES, Job, Plan
-from duckrabbit.benchmark.runner.journal import Journal
-from duckrabbit.benchmark.runner.workers import Worker
-from duckrabbit.records.record import Check, Failure, Randomised, Record
+from duckrabbit.benchmark.runner import calls, rescoring
+from duckrabbit.benchmark.runner.job import RANDOMISED_IMAGES, Job
+from duckrabbit.benchmark.runner.resuming import reusable
+from duckrabbit.benchmark.runner.scheduler import Pass, Scheduler
+from duckrabbit.benchmark.runner.workers import Worker, ask
+from duckrabbit.records.journal import Journal
+from duckrabbit.records.record import Check, Failure, Randomised, Record, Scored
+from duckrabbit.support import progress
 from duckrabbit.support.errors import SpecError
 
 
-def is_due(job: Job, record: Record) -> bool:
+def are_unfinished(record: Record) -> bool:
     """What did not run to its end is tried again, since the fault may have been the machine's."""
-    explainer, randomised = record.explainer, record.randomised
-    exempt = record.preview or explainer.control or explainer.handed_in
     broke = any(check.name == "runs" for check in record.checks)
-    return job.checks and not exempt and (randomised is None or bool(randomised.failures) or broke)
+    return record.randomised is None or bool(record.randomised.failures) or broke
 
 
 def untouched(job: Job, header: Record) -> Job | Failure:
@@ -31,29 +32,58 @@ def untouched(job: Job, header: Record) -> Job | Failure:
         return Failure(image=None, kind="error", message=message)
 
 
-def conformance(job: Job, plan: Plan, worker: Worker) -> list[Check]:
-    found = call(worker, job, "check", plan.batches[-1].fold)
+def conformance(job: Job, plan: calls.Plan, worker: Worker) -> list[Check]:
+    found = ask(worker, job, calls.RunChecks(), calls.Prepare(max(plan.folds)))
     if isinstance(found, Failure):
         return [Check(name="runs", status="failed", message=found.message)]
-    return list(found)
+    return found
 
 
-def randomised(
-    job: Job, record: Record, workers: Sequence[Worker], first: Journal | None, force: bool
-) -> Randomised:
+def checked(
+    record: Record,
+    job: Job,
+    later: Job | Failure,
+    plan: calls.Plan,
+    workers: Sequence[Worker],
+    journal: Journal,
+) -> Record:
+    """`later` is the job as `untouched` kept it."""
+    label, checks = record.explainer.label, conformance(job, plan, workers[0])
+    for check in checks:
+        if check.status == "failed":
+            progress.say(f"{label} fails the check {check.name}. {check.message}")
+    if isinstance(later, Failure):
+        randomised = Randomised(failures=[later])
+    else:
+        randomised = _randomised(later, record, workers, journal)
+    for failure in randomised.failures[:1]:
+        progress.say(f"{label} failed on the randomised model:\n{failure.message}")
+    names = {check.name for check in checks}
+    explainer = record.explainer.but(stochastic="stochastic" in names if "class" in names else None)
+    return record.but(explainer=explainer, checks=checks, randomised=randomised)
+
+
+def _randomised(job: Job, record: Record, workers: Sequence[Worker], first: Journal) -> Randomised:
     if record.explainer.package != "duckrabbit":
         for worker in workers:
-            worker.stop()  # A plugin may have kept hold of the real model.
-    job = replace(job, limit=RANDOMISED_IMAGES, randomised="own" if record.own_model else "given")
+            if worker.isolated:
+                worker.stop()  # A plugin may have kept hold of the real model.
+    kind = "own" if record.own_model else "given"
+    job = replace(job, limit=RANDOMISED_IMAGES, randomised=kind, metrics=())  # type: ignore[arg-type]
     try:
-        plan = call(workers[0], job, "plan")
+        plan = ask(workers[0], job, calls.MakePlan())
     except SpecError as error:
-        if not record.own_model:
-            return Randomised(skipped=str(error))
         plan = Failure(image=None, kind="error", message=str(error))
+    if isinstance(plan, calls.Unshuffled):
+        return Randomised(skipped=plan.reason)
     if isinstance(plan, Failure):
         return Randomised(failures=[plan])
-    # A method's own model is randomised after its fit, which is therefore the first run's.
-    driver = Driver(job, plan, workers, first and first.nested(plan))
-    second = driver.complete(force and not record.own_model).record
-    return Randomised(images=second.images, failures=second.failures)
+    label, key = f"{record.explainer.label}, randomised", plan.header.run.key
+    journal = reusable(Journal.open(first.randomised), job, plan, workers[0], label)
+    journal = journal or Journal.begin(first.randomised, key)
+    journal.maps.discard_damaged()
+    names = rescoring.ranking(plan.task.metrics)
+    work = Pass(label, job, plan.task, journal, plan.folds, names, False, plan, first.renewal)
+    passed = Scheduler(work, workers).complete()
+    scored = Scored(ids=passed.images.ids, scores=passed.images.scores)
+    return Randomised(images=scored, failures=passed.failures)

@@ -8,13 +8,16 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from duckrabbit.benchmark.runner.calls import Call
 from duckrabbit.benchmark.runner.job import Job
+from duckrabbit.benchmark.runner.workers import DiedError
 from duckrabbit.explainers.registry import reference_of
 from duckrabbit.support import loading, sources
-from duckrabbit.support.errors import UserError
+from duckrabbit.support.errors import PluginError, UserError
 
 _PASSED_ON = ("DUCKRABBIT_CACHE", "DUCKRABBIT_STAMPS")
 
@@ -104,38 +107,43 @@ def _environment(variables: Mapping[str, str]) -> Iterator[None]:
 
 
 class Actor:
-    remote = True
+    remote = isolated = True
 
     def __init__(self, ray: Any, options: dict[str, Any]) -> None:
         self._ray, self._options = ray, options
         self._actor: Any = None
         self._sent: set[str] = set()
 
-    def submit(self, job: Job, method: str, *arguments: Any) -> Future[Any]:
+    def submit(self, job: Job, call: Call[Any]) -> Future[Any]:
         if self._actor is None:
             self._actor = self._ray.remote(_Remote).options(**self._options).remote()
         source = {} if job.token in self._sent else source_of(job)
         self._sent.add(job.token)
-        future: Future[Any] = self._actor.call.remote(job, source, method, *arguments).future()
+        future: Future[Any] = Future()
+        reply = self._actor.answer.remote(job, source, call).future()
+        reply.add_done_callback(partial(self._pass_on, future))
         return future
-
-    def died(self, error: BaseException) -> bool:
-        kinds = self._ray.exceptions
-        return isinstance(error, kinds.RayActorError | kinds.OutOfMemoryError)
 
     def stop(self) -> None:
         if self._actor is not None:
             self._ray.kill(self._actor)
             self._actor, self._sent = None, set()
 
+    def _pass_on(self, future: Future[Any], reply: Future[Any]) -> None:
+        kinds = self._ray.exceptions
+        answer, error = (None, reply.exception()) if reply.exception() else reply.result()
+        if isinstance(error, kinds.RayActorError | kinds.OutOfMemoryError):
+            error = DiedError()
+        future.set_exception(error) if error else future.set_result(answer)
+
 
 def source_of(job: Job) -> dict[str, bytes]:
     """A file plugin, and the modules beside or below it that it imports."""
     path = loading.file_of(reference_of(job.explainer))
-    if path is None:
+    if path is None or path.suffix != ".py":
         return {}
     path = path.resolve()
-    files = (file for file in sources.imports_of([path]) if file.is_relative_to(path.parent))
+    files = sources.imports_of([path], sources.home_of(path))
     return {file.relative_to(path.parent).as_posix(): file.read_bytes() for file in files}
 
 
@@ -143,19 +151,19 @@ class _Remote:
     def __init__(self) -> None:
         from duckrabbit.benchmark.runner.host import Host
 
-        self._host = Host(isolated=True)
+        self._host = Host(fresh=True, killable=True)
         self._folder = tempfile.TemporaryDirectory(prefix="duckrabbit-")
         self._explainers: dict[str, str] = {}
 
-    def call(self, job: Job, source: dict[str, bytes], method: str, *arguments: Any) -> Any:
+    def answer(self, job: Job, source: dict[str, bytes], call: Call[Any]) -> tuple[Any, Any]:
         if source:
             self._explainers[job.token] = unpacked(job, source, Path(self._folder.name) / job.token)
         job = copy.copy(job)
         object.__setattr__(job, "explainer", self._explainers.get(job.token, job.explainer))
         try:
-            return self._host.call(job, method, *arguments)
-        except UserError as error:
-            return error  # Ray would wrap a raised one in its own traceback.
+            return self._host.answer(job, call), None
+        except (UserError, PluginError, OSError) as error:
+            return None, error  # Ray would wrap a raised one in its own traceback.
 
 
 def unpacked(job: Job, source: dict[str, bytes], folder: Path) -> str:

@@ -7,9 +7,6 @@ import duckrabbit
 from duckrabbit.records.record import Failure
 from duckrabbit.support.errors import PluginError, UserError
 
-MOST = 5
-"""An explainer is given up after failing on this many images."""
-
 
 def of(error: BaseException, image: str | None) -> Failure:
     """Our own errors are a sentence. Any other has its traceback, from the plugin's frame on."""

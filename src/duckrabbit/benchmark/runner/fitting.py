@@ -1,27 +1,14 @@
-"""Giving a method its training images, and keeping what it learns."""
-
-import shutil
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import lru_cache
-from pathlib import Path
+"""Giving a method its training images."""
 
 from torch import nn
 
-from duckrabbit.benchmark import patches
-from duckrabbit.benchmark.inputs import Examples, Resized
-from duckrabbit.benchmark.runner.journal import locked
-from duckrabbit.benchmark.runner.plugin import plain
-from duckrabbit.benchmark.runner.stage import Stage
+from duckrabbit.benchmark.inputs import Examples
+from duckrabbit.benchmark.runner.loaded import LoadedTask
 from duckrabbit.benchmark.suites.suite import Samples, Suite
 from duckrabbit.explainers.contract import Explainer, Training
 from duckrabbit.explainers.seeding import seeded
 from duckrabbit.explainers.store import Store
-from duckrabbit.records.record import Fit
-from duckrabbit.support import progress
 from duckrabbit.support.errors import UserError
-from duckrabbit.support.storage import write_atomically
 
 FOLDS = 5
 
@@ -48,49 +35,15 @@ def training_for(suite: Suite, fold: int, size: int | None) -> Samples:
     return suite.take([others[int(i * step)] for i in range(min(size or len(others), len(others)))])
 
 
-@contextmanager
-def store_in(folder: Path | None, clear: bool, files: dict[str, bytes]) -> Iterator[Store]:
-    """The store, held against other runs, emptied if asked, and then given these files."""
-    if folder is None:
-        yield Store()
-        return
-    with locked(folder, "the same fit"):
-        if clear:
-            shutil.rmtree(folder, ignore_errors=True)
-        for name, content in files.items():
-            write_atomically(folder / name, content)
-        yield Store(folder)
-
-
 def fit(
-    explainer: Explainer, model: nn.Module, stage: Stage, samples: Samples, seed: int, store: Store
-) -> float | None:
-    """The seconds that it took, unless some of the work came from the store."""
-    examples = Examples(samples, stage.suite.classes, stage.model)
-    start = time.perf_counter()
-    with seeded(seed, stage.device):
-        explainer.fit(model, Training(examples, stage.suite.classes, stage.device, seed, store))
-    if store.reused:
-        progress.console().print(f"{explainer.name}: reused a saved fit, from {store.folder}")
-    return None if store.reused else time.perf_counter() - start
-
-
-def report(
-    explainer: Explainer, stage: Stage, samples: Samples, seconds: float | None
-) -> tuple[Fit, bytes | None]:
-    """The fit's part of the result, and its gallery if it has concepts."""
-    image = lru_cache(1024)(lambda index: Resized.of(samples[index], stage.model))
-    concepts, classes = list(explainer.hook("concepts")), stage.suite.classes
-    described = Fit(
-        images=len(samples),
-        seconds=seconds,
-        own_model=explainer.own_model is not None,
-        facts=plain(explainer.hook("facts")),
-        notes=list(explainer.hook("notes")),
-        concepts=[patches.describe(concept, classes, len(samples), image) for concept in concepts],
-    )
-    if not concepts:
-        return described, None
-    from duckrabbit.benchmark.pictures.gallery import draw_gallery
-
-    return described, draw_gallery(concepts, classes, lambda index: image(int(index)).pixels)
+    explainer: Explainer,
+    model: nn.Module,
+    task: LoadedTask,
+    samples: Samples,
+    seed: int,
+    store: Store,
+) -> None:
+    suite = task.suite
+    examples = Examples(samples, suite.classes, task.model, suite.both_present)
+    with seeded(seed, task.device):
+        explainer.fit(model, Training(examples, suite.classes, task.device, seed, store))

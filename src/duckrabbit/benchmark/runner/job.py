@@ -1,12 +1,11 @@
-"""What the driver and its workers tell each other."""
+"""One explainer on one task, as it was asked for."""
 
 import uuid
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from duckrabbit.records.record import Failure, Fit, Record, Row
-from duckrabbit.records.sidecars import Maps
+from duckrabbit.benchmark.tasks import Task
 from duckrabbit.support.errors import UserError
 
 TIME_LIMIT = 600.0
@@ -17,11 +16,9 @@ RANDOMISED_IMAGES = 48
 
 @dataclass(frozen=True)
 class Job:
-    """One explainer on one suite with one model. Each may be a spec or the object itself."""
-
     explainer: Any
-    suite: Any = "drawn"
-    model: Any = None
+    """A spec or the object itself. None where stored maps are only scored."""
+    task: Task = field(default_factory=Task)
     limit: int | None = None
     device: Any = None
     seed: int = 0
@@ -32,10 +29,16 @@ class Job:
     fit_time_limit: float = FIT_TIME_LIMIT
     checks: bool = True
     """Should a full run end with the conformance checks and the randomised model?"""
+    metrics: tuple[Any, ...] = ()
+    """The user's own, each a spec, a function or a `Metric`."""
     options: dict[str, Any] = field(default_factory=dict)
-    """The explainer's as a result file holds them. Those in the spec come first."""
+    name: str | None = None
+    stored_options: dict[str, Any] = field(default_factory=dict)
+    """The explainer's options as a result file holds them. Those in the spec come first."""
     randomised: Literal["given", "own"] | None = None
     """The model whose last layer is randomised first."""
+    out: Path | None = None
+    """The folder for results, where they are to last."""
     folder: Path = field(default_factory=Path.cwd)
     """What relative paths in the specs start from."""
     token: str = field(default_factory=lambda: uuid.uuid4().hex, init=False)
@@ -46,49 +49,5 @@ class Job:
         for name in ("limit", "batch_size", "time_limit", "fit_time_limit"):
             if (value := getattr(self, name)) is not None and not value > 0:
                 raise UserError(f"{name} is {value}, and must be above 0.")
-
-
-@dataclass(frozen=True)
-class Batch:
-    fold: int
-    indices: tuple[int, ...]
-
-
-@dataclass(frozen=True)
-class Plan:
-    header: Record
-    """The result, without what is still to be computed."""
-    work: str
-    """Of the data, weights and code; every worker of a run must arrive at the same."""
-    ids: dict[int, str]
-    batches: list[Batch]
-
-
-@dataclass(frozen=True)
-class Fitted:
-    fit: Fit
-    gallery: bytes | None
-    files: dict[str, bytes]
-    """The fit's store, where workers on other machines need it."""
-    untracked: bool
-
-
-@dataclass
-class Scored:
-    work: str
-    rows: list[Row] = field(default_factory=list)
-    failures: list[Failure] = field(default_factory=list)
-    maps: Maps = field(default_factory=dict)
-    """Of the few images that a picture shows."""
-    thumbnails: Maps = field(default_factory=dict)
-    untracked: bool = False
-    """Has the plugin imported local code that its fingerprint does not cover?"""
-
-
-@dataclass(frozen=True)
-class Outcome:
-    record: Record
-    maps: Maps
-    thumbnails: Maps = field(default_factory=dict)
-    gallery: bytes | None = None
-    path: Path | None = None
+        if self.name is not None and not self.name.strip():
+            raise UserError("The name is empty.")

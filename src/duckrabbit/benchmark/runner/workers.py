@@ -1,117 +1,92 @@
-"""Where a job's work is done: in this process, or in a child that a plugin may bring down."""
+"""Where a job's work is done, and how a call is made there. `child` and `cluster` have the others."""
 
-import io
-import multiprocessing
-import os
-import signal
-import sys
-import threading
 import time
 from concurrent.futures import Future
-from contextlib import suppress
-from functools import cache
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, Generic, Protocol
 
-import loky
-import psutil
-
+from duckrabbit.benchmark.runner.calls import Answer, Call, MakePlan, Plan, Unshuffled
 from duckrabbit.benchmark.runner.job import Job
+from duckrabbit.records.record import Failure
+from duckrabbit.support.errors import PluginError
 
 if TYPE_CHECKING:
-    from duckrabbit.benchmark.runner.host import Host
+    pass
 
 
-# glibc otherwise hands each large tensor back to the system, and faults its pages in afresh.
-_ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": str(1 << 28), "MALLOC_TRIM_THRESHOLD_": str(1 << 29)}
+class DiedError(Exception):
+    """The worker's process has gone."""
 
 
 class Worker(Protocol):
     remote: bool
     """May it be on another machine?"""
+    isolated: bool
+    """Has it a process of its own?"""
 
-    def submit(self, job: Job, method: str, *arguments: Any) -> Future[Any]:
-        """Start a call of the job's session."""
-
-    def died(self, error: BaseException) -> bool:
-        """Does this error, from a future, mean that the process has gone?"""
+    def submit(self, job: Job, call: Call[Any]) -> Future[Any]:
+        """The future raises what the host raises, or DiedError."""
 
     def stop(self) -> None:
         """End the process. The next call starts a fresh one."""
 
 
 class InProcess:
-    remote = False
+    remote = isolated = False
 
-    def __init__(self) -> None:
+    def __init__(self, fresh: bool = False) -> None:
         from duckrabbit.benchmark.runner.host import Host
 
-        self.host = Host(isolated=False)
+        self.host: Host = Host(fresh, killable=False)
 
-    def submit(self, job: Job, method: str, *arguments: Any) -> Future[Any]:
+    def submit(self, job: Job, call: Call[Any]) -> Future[Any]:
         future: Future[Any] = Future()
-        future.set_result(self.host.call(job, method, *arguments))
+        future.set_result(self.host.answer(job, call))
         return future
 
-    def died(self, error: BaseException) -> bool:
-        return False
-
     def stop(self) -> None:
-        pass
+        self.host.close()
 
 
-class Child:
-    remote = False
+class Pending(Generic[Answer]):
+    """A call on its way."""
 
-    def __init__(self) -> None:
-        self._executor: Any = None
+    def __init__(self, worker: Worker, job: Job, call: Call[Answer]) -> None:
+        self.worker, self.call, self._limit = worker, call, call.limit(job)
+        self._start = time.monotonic()
+        self.future = worker.submit(job, call)
 
-    def submit(self, job: Job, method: str, *arguments: Any) -> Future[Any]:
-        if self._executor is None:
-            self._executor = loky.ProcessPoolExecutor(
-                1, initializer=_serve_parent, initargs=(os.getpid(),), env=_ALLOCATOR
-            )
-        future: Future[Any] = Future()
+    def answer(self) -> Answer | Failure:
         try:
-            future = self._executor.submit(_call, job, method, *arguments)
-        except loky.BrokenProcessPool as error:
-            future.set_exception(error)
-        return future
-
-    def died(self, error: BaseException) -> bool:
-        return isinstance(error, loky.BrokenProcessPool)
-
-    def stop(self) -> None:
-        if self._executor is not None:
-            self._executor.shutdown(kill_workers=True)
-            self._executor = None
-
-
-def _serve_parent(pid: int) -> None:
-    """Leave Ctrl-C to the parent, and do not outlive it."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    # A plugin's own DataLoader or pool expects the usual kind of process, and not loky's.
-    multiprocessing.set_start_method(None, force=True)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(line_buffering=True)  # It ends by being killed, without a flush.
-    # loky would take a model's memory for a leak, and replace the process after every call.
-    loky.process_executor._MAX_MEMORY_LEAK_SIZE = float("inf")
-
-    def watch() -> None:
-        with suppress(psutil.Error):
-            parent = psutil.Process(pid)
-            while parent.status() != psutil.STATUS_ZOMBIE:
-                time.sleep(0.5)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
+            answer: Answer | Failure = self.future.result()
+        except DiedError:
+            self.worker.stop()
+            if time.monotonic() - self._start >= self._limit:
+                message = (
+                    f"It ran past the time limit of {self._limit:g} s (--time-limit, "
+                    "--fit-time-limit)."
+                )
+                return Failure(image=None, kind="timeout", message=message)
+            message = "Its process died: it exited, crashed, or was killed for want of memory."
+            return Failure(image=None, kind="crash", message=message)
+        return answer
 
 
-def _call(job: Job, method: str, *arguments: Any) -> Any:
-    return _host().call(job, method, *arguments)
+def ask(
+    worker: Worker, job: Job, call: Call[Answer], first: Call[None] | None = None
+) -> Answer | Failure:
+    """One call, after `first`. Tried again if the process dies, which may be the machine's fault."""
+
+    def attempt() -> Answer | Failure:
+        failure = Pending(worker, job, first).answer() if first else None
+        return failure or Pending(worker, job, call).answer()
+
+    answer = attempt()
+    return attempt() if isinstance(answer, Failure) and answer.kind == "crash" else answer
 
 
-@cache
-def _host() -> "Host":
-    from duckrabbit.benchmark.runner.host import Host
-
-    return Host(isolated=True)
+def plan_of(worker: Worker, job: Job) -> Plan:
+    """Raises PluginError if the explainer cannot be loaded."""
+    plan = ask(worker, job, MakePlan())
+    if isinstance(plan, Failure | Unshuffled):
+        raise PluginError(plan.message if isinstance(plan, Failure) else plan.reason)
+    return plan

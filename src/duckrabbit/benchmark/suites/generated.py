@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
@@ -38,6 +39,7 @@ class GeneratedSuite(Suite):
         self.reference_model = f"resnet18-{name}"
         self.ids = [_id(_TEST, index) for index in range(size)]
         self.levels = [_level(index) for index in range(size)]
+        self.code = Path(__file__).with_name(name)
         self._source = source
 
     def training(self, size: int | None = None) -> Samples:

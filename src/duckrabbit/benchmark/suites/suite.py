@@ -11,6 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+_HOSTED = ("nested", "blended")
+
 
 class Animal(NamedTuple):
     """One annotated animal, in its image's pixels; y points down."""
@@ -79,6 +81,12 @@ class Suite(Samples):
     """Where two test samples may be one picture: a hash of each."""
     files: Sequence[Path] = ()
     """The user's files that it is read from, which no output may replace."""
+    code: Path | None = None
+    """The folder of the code that makes its images, where code does. Such images are cached."""
+    unit: int = 1
+    """This many neighbouring images, such as twins, are kept together."""
+    both_present: bool = True
+    """False where only the first animal is an image's label, and the second its other reading."""
     reference_model: str = "clip"
     skipped: Sequence[str] = ()
     """Broken records that were left out, each named with its reason."""
@@ -88,6 +96,12 @@ class Suite(Samples):
     @abstractmethod
     def training(self, size: int | None = None) -> Samples | None:
         """Up to `size` training samples, or None where the suite has no training split."""
+
+    def roles(self, level: str | None) -> tuple[str, str]:
+        """What the first and the second animal are, at this level."""
+        if not self.both_present:
+            return "chosen", "other"
+        return ("host", "hidden") if self.code and level in _HOSTED else ("first", "second")
 
     def __repr__(self) -> str:
         return f"<Suite {self.name}: {len(self)} test images, {len(self.classes)} classes>"

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from scipy import ndimage
 from torch import Tensor
 
 from duckrabbit.explainers.contract import Explainer
@@ -34,12 +33,22 @@ class Edges(Explainer):
     """The Sobel gradient's magnitude."""
 
     def explain(self, model: Any, images: Tensor, targets: Tensor) -> NDArray[np.float32]:
+        from scipy import ndimage  # Slow to import, and the other controls do without.
+
         greys = images.mean(dim=1).cpu().numpy()
         return np.stack([ndimage.generic_gradient_magnitude(g, ndimage.sobel) for g in greys])
 
 
-class Oracle(Explainer):
-    """The box regions. The runner supplies them, since no explainer sees an annotation."""
+class _Annotated(Explainer):
+    """The runner supplies its maps, since no explainer sees an annotation."""
 
     def explain(self, model: Any, images: Tensor, targets: Tensor) -> Tensor:
-        raise UserError("oracle is made from a suite's boxes, so it runs only on a suite's images.")
+        raise UserError(f"{self.name} is made from annotations, so it needs a suite's image.")
+
+
+class Oracle(_Annotated):
+    """The box regions."""
+
+
+class Outline(_Annotated):
+    """The regions that `score` is taken on: the masks, or without them the box regions."""

@@ -67,7 +67,7 @@ class Shown(Suite):
         images = self.images[:count]
         targets = [[self.classes.index(label) for label in image.labels] for image in images]
         pixels = [image.pixels for image in images]
-        return ask(get_explainer("gradcam"), model, pixels, targets, 0, model.mean.device)[0]
+        return np.array(ask(get_explainer("gradcam"), model, pixels, targets, 0, model.mean.device))
 
 
 def _sample(image: Resized) -> Sample:

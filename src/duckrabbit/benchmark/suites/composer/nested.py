@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 from PIL import Image
 from scipy.ndimage import distance_transform_edt
-from scipy.signal import fftconvolve
 
 from duckrabbit.benchmark.suites.composer.scene import SIDE, Scene, centred, posed
 from duckrabbit.benchmark.suites.figure import Figure
@@ -18,6 +17,10 @@ _STEP = 4
 
 
 def nested(host: Figure, hidden: Figure, rng: np.random.Generator) -> Scene | None:
+    from scipy.signal import (
+        fftconvolve,  # It takes a second to import, and cached images do without.
+    )
+
     host = posed(host, rng.uniform(*_HOST), SIDE - 2, rng)
     host = centred(host, *rng.uniform(SIDE / 2 - 8, SIDE / 2 + 8, 2))
     hidden = posed(hidden, rng.uniform(*_HIDDEN), 0.65 * SIDE, rng)
