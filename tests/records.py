@@ -7,35 +7,71 @@ import numpy as np
 from duckrabbit import metrics
 from duckrabbit.leaderboard import board
 from duckrabbit.leaderboard.reading import Filed
-from duckrabbit.records.record import Record
+from duckrabbit.records import formats
+from duckrabbit.records.record import Images, MetricInfo, MetricsInfo, Record
 
 STORED = Path(__file__).parent / "stored" / "format-1.json"
 LEVELS = ["apart", "fused", "nested", "blended"] * 20
 NOISE = np.random.default_rng(0).normal(0, 0.1, (4, 80))
 
+_BASE = Record.read(STORED)
+METRICS = {
+    1: _BASE.metrics,
+    2: MetricsInfo(
+        version=2,
+        fingerprint="second",
+        rankings={name: ranking._asdict() for name, ranking in metrics.RANKINGS.items()},
+        listed={name: formats.declared(metric) for name, metric in metrics.METRICS.items()},
+    ),
+}
+
 
 def changed(part, **values):
-    return part.model_copy(update=values)
+    return part.but(**values)
 
 
-def record(name, values, levels=LEVELS, control=False, blurred=None, **fields):
-    base = Record.read(STORED)
-    rows = [
-        changed(
-            base.images[0],
-            id=str(index),
-            level=level,
-            scores=dict.fromkeys(metrics.METRICS, value)
-            | ({} if blurred is None else {"separation_16": blurred[index]}),
-        )
-        for index, (level, value) in enumerate(zip(levels, values, strict=True))
-    ]
+def record(
+    name, values, levels=LEVELS, control=False, blurred=None, contrast=None, version=2, **fields
+):
+    """Every metric has `values`, as far as its range allows, but for a blur of 16 and `contrast`."""
+    about, count = METRICS[version], len(levels)
+    columns = dict.fromkeys(about.listed, values)
+    if blurred is not None:
+        columns |= dict.fromkeys({"separation_16", "discrimination_16"} & set(columns), blurred)
+    if contrast is not None:
+        columns |= dict.fromkeys(about.rankings["contrast"].blurs, contrast)
+    images = Images(
+        ids=list(map(str, range(count))),
+        levels=levels,
+        scores={key: _within(column, about.listed[key]) for key, column in columns.items()},
+        seconds=[0.01] * count,
+        **dict.fromkeys(("flat_maps", "contested"), [0] * count),
+        **dict.fromkeys(("top_two", "sees_both"), [1] * count),
+    )
     parts = {
-        "explainer": changed(base.explainer, name=name, label=name, control=control),
-        "suite": changed(base.suite, size=len(rows)),
-        "run": changed(base.run, planned=len(rows)),
+        "explainer": _BASE.explainer.but(name=name, label=name, control=control),
+        "suite": _BASE.suite.but(size=count),
+        "run": _BASE.run.but(planned=count),
     }
-    return changed(base, images=rows, **parts | fields)
+    return _BASE.but(format=formats.FORMAT, metrics=about, images=images, **parts | fields)
+
+
+def _within(values, about):
+    low, high = -np.inf if about.low is None else about.low, about.high or np.inf
+    return [None if np.isnan(value) else value for value in np.clip(values, low, high).tolist()]
+
+
+def with_metric(result, name, values, **declared):
+    """With a metric of the user's own."""
+    listed = result.metrics.listed | {name: MetricInfo(**{"own": True, "code": "a"} | declared)}
+    scores = result.images.scores | {name: np.broadcast_to(values, len(result.images)).tolist()}
+    return result.but(
+        metrics=result.metrics.but(listed=listed), images=result.images.but(scores=scores)
+    )
+
+
+def told_the_rival(result):
+    return result.but(explainer=result.explainer.but(rivals=True))
 
 
 def boards(records):
@@ -45,13 +81,13 @@ def boards(records):
 def write(folder, *records):
     folder.mkdir(parents=True, exist_ok=True)
     for index, each in enumerate(records):
-        (folder / f"{index}.json").write_text(each.model_dump_json(), "utf-8")
+        (folder / f"{index}.json").write_bytes(each.encoded())
     return folder
 
 
 HOSTILE = [
-    "<img src=x onerror=alert(1)></script><script>alert(2)</script>",
-    r"\input{/etc/passwd} 100% $x^2$ a_b & #1 ~ }",
+    "<img src=x onerror=alert(1)></script ><script>alert(2)</script >",
+    r"\input{secret} 100% $x^2$ a_b & #1 ~ }",
     "=HYPERLINK(1) | **bold** [a](b) www.x.org `c` &amp;\nnext",
     '../../ε-LRP é 解释 🦆 -- "q"',
     "_1. x",

@@ -1,68 +1,170 @@
-"""The columns that the tables and the site share, and how their numbers are written."""
+"""A board's columns, from the metrics that its results declare, and how numbers are written."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from duckrabbit.leaderboard.board import Entry
+from duckrabbit.leaderboard.board import Board, Entry
 from duckrabbit.leaderboard.scores import Scores
-from duckrabbit.leaderboard.statistics import Estimate
-from duckrabbit.metrics import METRICS
+from duckrabbit.leaderboard.statistics import Estimate, Place
+from duckrabbit.records.record import MetricInfo
+from duckrabbit.support import fingerprints
+
+_SECONDS = MetricInfo(
+    meaning="Seconds for one image's two maps, on the machine of whoever ran the method.",
+    heading="s/image",
+    best=None,
+)
+_WITH_INTERVALS = 2
+"""The main table gives its first columns their intervals."""
 
 
-class Column(NamedTuple):
+@dataclass(frozen=True)
+class Column:
     name: str
+    """Of the metric in a result."""
+    key: str
+    """The name, made unlike that of any other column of the board."""
     heading: str
-    sentence: str
+    about: MetricInfo
+    ranks: bool = False
+    blurred: bool = False
+    """Is it one of the blurs among which a ranking chooses, other than none?"""
     interval: bool = False
-    has_best: bool = True
+
+    @property
+    def sentence(self) -> str:
+        """What it is, with its chance and its best."""
+        about = self.about
+        meaning = about.meaning.strip() or f"{'Your own' if about.own else 'A'} metric."
+        facts = [] if about.chance is None else [f"chance is {about.chance:g}"]
+        if about.best:
+            best = about.high if about.best == "high" else about.low
+            facts.append(f"{about.best}er is better" if best is None else f"the best is {best:g}")
+        scale = f" {', and '.join(facts).capitalize()}." if facts else ""
+        return meaning + "." * (meaning[-1] not in ".?!") + scale
+
+    def is_in(self, scores: Scores) -> bool:
+        about = scores.record.metrics.listed.get(self.name)
+        if about is None:
+            return self.name in scores.columns and not self.about.own
+        return _identity(about) == _identity(self.about)
 
     def estimate(self, scores: Scores, subset: str = "ranked") -> Estimate:
-        if subset not in scores.subsets:
+        if subset not in scores.subsets or not self.is_in(scores):
             return Estimate(np.nan, np.nan, np.nan, 0)
         return scores.estimate(self.name, subset)
 
     def text(self, value: float) -> str:
-        """Two decimals; for a time, two digits, since it spans orders of magnitude."""
+        """Two decimals; but significant digits for what may be of any size."""
         if self.name == "seconds" and np.isfinite(value):
             return np.format_float_positional(value, 2, fractional=False, trim="-")
+        if self.about.own and (0 < abs(value) < 0.1 or abs(value) >= 1e4):
+            return f"{value:.2g}"
         return number(value)
 
+    def bounds(self, estimate: Estimate) -> str:
+        """`[low, high]`, or nothing."""
+        if np.isnan(estimate.low):
+            return ""
+        return f"[{self.text(estimate.low)}, {self.text(estimate.high)}]"
 
-def _metric(name: str, heading: str, interval: bool = False, has_best: bool = True) -> Column:
-    return Column(name, heading, METRICS[name], interval, has_best)
+
+class Columns(NamedTuple):
+    every: list[Column]
+    """The rankings, the built-in metrics, users' own, and last the time."""
+    delivered: Column
+    """What `score` is before any blur."""
+
+    @classmethod
+    def of(cls, board: Board) -> "Columns":
+        found: dict[object, Column] = {}
+        for entry in board.entries:
+            for name, about, ranks, blurred in _declarations(entry.scores):
+                if (identity := (name, _identity(about))) not in found:
+                    heading = name if ranks else about.heading or name
+                    found[identity] = Column(name, name, heading, about, ranks, blurred)
+        # Users' own go by name, so that their order does not follow the rows'.
+        ordered = sorted(
+            found.values(),
+            key=lambda c: (not c.ranks, (c.name, c.about.code or "") if c.about.own else ()),
+        )
+        every = _told_apart([*ordered, Column("seconds", "seconds", _SECONDS.heading, _SECONDS)])
+        leading = [column.key for column in every if column.about.main][:_WITH_INTERVALS]
+        every = [replace(column, interval=column.key in leading) for column in every]
+        blurs = board.first.record.metrics.rankings["score"].blurs
+        return cls(every, next(c for c in every if c.name == min(blurs, key=blurs.__getitem__)))
+
+    @property
+    def main(self) -> list[Column]:
+        return [column for column in self.every if column.about.main]
+
+    @property
+    def rankings(self) -> list[Column]:
+        return [column for column in self.every if column.ranks]
+
+    @property
+    def score(self) -> Column:
+        return self.every[0]
+
+    @property
+    def seconds(self) -> Column:
+        return self.every[-1]
 
 
-SCORE = Column(
-    "score",
-    "score",
-    "separation at the method's best blur, chosen on the other half of the images. It ranks.",
-    interval=True,
-)
-SEPARATION = _metric("separation", "separation", interval=True)
-DISTINCTIVENESS = _metric("distinctiveness", "distinct.", has_best=False)
-SECONDS = Column(
-    "seconds",
-    "s/image",
-    "Seconds for one image's two maps, on the machine of whoever ran the method.",
-    has_best=False,
-)
-MAIN = (
-    SCORE,
-    SEPARATION,
-    _metric("mask_separation", "mask"),
-    _metric("eye_separation", "eye"),
-    _metric("gaze_separation", "gaze"),
-    DISTINCTIVENESS,
-    _metric("deletion", "deletion"),
-    SECONDS,
-)
-EVERY = (SCORE, *(_metric(name, name) for name in METRICS), SECONDS)
+def _declarations(scores: Scores) -> Iterator[tuple[str, MetricInfo, bool, bool]]:
+    metrics = scores.record.metrics
+    for name in sorted(metrics.rankings, key=lambda name: name != "score"):
+        about = metrics.listed[scores.blurs[name][0]]
+        yield name, about.but(meaning=metrics.rankings[name].meaning, main=True), True, False
+    sigmas = {name: s for each in metrics.rankings.values() for name, s in each.blurs.items()}
+    for name, about in metrics.listed.items():
+        yield name, about, False, bool(sigmas.get(name))
+
+
+def _identity(about: MetricInfo) -> tuple[bool, str | None]:
+    """A built-in metric's version is the board's. A user's own is known by its code."""
+    return about.own, about.code if about.own else None
+
+
+def _told_apart(columns: list[Column]) -> list[Column]:
+    names, headings = Counter(c.name for c in columns), Counter(c.heading for c in columns)
+
+    def apart(column: Column) -> Column:
+        if column.about.own and names[column.name] > 1:
+            key = f"{column.name} #{fingerprints.of(column.about.code)[:6]}"
+            return replace(column, key=key, heading=key)
+        if column.about.own and headings[column.heading] > 1:
+            return replace(column, heading=f"{column.name} (own)")
+        return column
+
+    return list(map(apart, columns))
 
 
 def number(value: float) -> str:
     return f"{value:z.2f}" if np.isfinite(value) else "-"
+
+
+def place_text(place: Place | None) -> str:
+    """Such as `3 (2-5)`, with an en dash. A place that the tests settle has no range."""
+    if place is None:
+        return ""
+    span = f" ({place.best}\N{EN DASH}{place.worst})" * (place.best < place.worst)
+    return f"{place.place}{span}"
+
+
+def laid_out(
+    shown: Sequence[Column], name: str, values: Sequence[str], places: Sequence[str]
+) -> list[str]:
+    """A row: each ranking after its place, with the method's name after the place by `score`."""
+    row = []
+    for column, value, place in zip(shown, values, places, strict=True):
+        row += [place, value] if column.ranks else [value]
+    row.insert(int(shown[0].name == "score"), name)
+    return row
 
 
 class Cell(NamedTuple):
@@ -71,26 +173,36 @@ class Cell(NamedTuple):
     interval: str
     """`[low, high]`, or nothing."""
     best: bool
+    place: Place | None
 
 
 def cells(
-    section: Sequence[Entry], columns: Sequence[Column] = MAIN, subset: str = "ranked"
+    section: Sequence[Entry],
+    columns: Sequence[Column],
+    subset: str = "ranked",
+    places: Sequence[Mapping[str, Place]] | None = None,
 ) -> list[list[Cell]]:
-    """A row for each entry. The best is the highest mean, as written, among ranked rivals."""
-    rivals = len(section) > 1 and all(entry.rank for entry in section)
+    """A row for each entry. The best is the best mean, as written, among those with a place."""
+    places = [entry.places for entry in section] if places is None else places
     table = []
     for column in columns:
         estimates = [column.estimate(entry.scores, subset) for entry in section]
-        top = max((e.mean for e in estimates if np.isfinite(e.mean)), default=None)
-        best = column.text(top) if top is not None and rivals and column.has_best else None
-        table.append([_cell(column, estimate, best) for estimate in estimates])
+        # A method that is told the rival has an advantage in every column but its own ranking.
+        ranking = column.name if column.ranks else "score"
+        rivals = [e.mean for e, has in zip(estimates, places, strict=True) if ranking in has]
+        known = [mean for mean in rivals if np.isfinite(mean)]
+        choose = {"high": max, "low": min, None: None}[column.about.best]
+        best = column.text(choose(known)) if choose and len(known) > 1 else None
+        table.append(
+            [
+                Cell(
+                    estimate.mean,
+                    text := column.text(estimate.mean),
+                    column.bounds(estimate) if column.interval else "",
+                    text == best and ranking in has,
+                    has.get(column.name) if column.ranks else None,
+                )
+                for estimate, has in zip(estimates, places, strict=True)
+            ]
+        )
     return [list(row) for row in zip(*table, strict=True)]
-
-
-def interval(estimate: Estimate) -> str:
-    return "" if np.isnan(estimate.low) else f"[{number(estimate.low)}, {number(estimate.high)}]"
-
-
-def _cell(column: Column, estimate: Estimate, best: str | None) -> Cell:
-    text = column.text(estimate.mean)
-    return Cell(estimate.mean, text, interval(estimate) * column.interval, text == best)

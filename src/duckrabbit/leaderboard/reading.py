@@ -4,21 +4,32 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from duckrabbit.records import verification
+from duckrabbit.records import sidecars, verification
 from duckrabbit.records.record import Record
 from duckrabbit.support.errors import UserError
 
 SITE_MARKER = ".duckrabbit-site"
+PUBLISHED = "results"
+"""The name of the folder that published results lie in, as results/SUITE/MODEL/NAME.json."""
 
 
 class Filed(NamedTuple):
     record: Record
     path: Path | None = None
     verified: verification.Verification | None = None
+    folder: str = ""
+    """The name of the folder that it was found under."""
+    among_verified: bool = False
+
+    @property
+    def precedence(self) -> tuple[bool, ...]:
+        """Of two rows that would read alike, the higher keeps its name, and so its address."""
+        folders = self.path.absolute().parts[-4:-1] if self.path else ()
+        return self.record.complete, bool(self.verified), PUBLISHED in folders, self.among_verified
 
 
 def files_under(place: Path) -> list[Path]:
-    """The JSON files, apart from those in hidden folders and in a site that we wrote."""
+    """The JSON files, apart from those in hidden folders, stored maps and a site that we wrote."""
     if not place.exists():
         raise UserError(f"There is no folder {place}. `duckrabbit run` writes results to runs/.")
     if place.is_file():
@@ -28,6 +39,7 @@ def files_under(place: Path) -> list[Path]:
         path
         for path in sorted(place.rglob("*.json"))
         if not any(part.startswith(".") for part in path.relative_to(place).parts)
+        and not any(part.endswith(".maps") for part in path.relative_to(place).parts)
         and not any(map(path.is_relative_to, sites))
     ]
 
@@ -35,25 +47,32 @@ def files_under(place: Path) -> list[Path]:
 def read_folders(places: Sequence[Path]) -> tuple[list[Filed], list[str]]:
     """The results, and for each file that is not one, why.
 
-    A run that an earlier folder also holds is taken from that one, and a copy counts once.
+    Files with the same content count once, whichever folder is named first.
     """
-    found: list[Filed] = []
-    faults = []
+    copies: dict[str, list[Filed]] = {}
+    faults: list[str] = []
     for place in places:
-        earlier = {_identity(filed.record) for filed in found}
-        for path in files_under(place):
-            try:
-                record = Record.read(path)
-                if _identity(record) not in earlier and all(f.record != record for f in found):
-                    # Listed first, so that a spoilt mark costs the row only its mark.
-                    found.append(Filed(record, path))
-                    found[-1] = Filed(record, path, verification.read(path, record))
-            except UserError as error:
-                faults.append(str(error))
-    return found, faults
+        found = _read(place, faults)
+        among_verified = any(filed.verified for filed in found)
+        for filed in found:
+            same = copies.setdefault(filed.record.content, [])
+            same.append(filed._replace(among_verified=among_verified))
+    return [max(same, key=_worth) for same in copies.values()], faults
 
 
-def _identity(record: Record) -> tuple[object, ...]:
-    run, explainer = record.run, record.explainer
-    setting = record.suite.fingerprint, record.model.fingerprint
-    return *setting, run.digest, explainer.label, record.complete
+def _read(place: Path, faults: list[str]) -> list[Filed]:
+    found = []
+    folder = (place.parent if place.is_file() else place).resolve().name
+    for path in files_under(place):
+        try:
+            # Listed first, so that a spoilt mark costs the row only its mark.
+            found.append(filed := Filed(Record.read(path), path, folder=folder))
+            found[-1] = filed._replace(verified=verification.read(path, filed.record))
+        except UserError as error:
+            faults.append(str(error))
+    return found
+
+
+def _worth(filed: Filed) -> tuple[bool, ...]:
+    pictured = bool(filed.path and filed.path.with_suffix(sidecars.THUMBNAILS).is_file())
+    return *filed.precedence, pictured

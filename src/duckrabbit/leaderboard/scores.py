@@ -1,60 +1,66 @@
-"""One result's per-image numbers as arrays, with the `score` that ranks it."""
-
-from functools import cached_property
+"""One result's per-image numbers as arrays, with the scores that rank it."""
 
 import numpy as np
+from numpy.typing import NDArray
 
-from duckrabbit import metrics
 from duckrabbit.leaderboard import statistics
 from duckrabbit.leaderboard.statistics import Estimate, Floats
-from duckrabbit.records.record import Record
+from duckrabbit.metrics import RANKED_LEVELS
+from duckrabbit.records.record import MetricInfo, Record
 
 FLAGS = ("top_two", "sees_both", "contested", "flat_maps", "seconds")
 
 
 class Scores:
+    """`columns` has every metric that the record lists, each of its rankings, and the `FLAGS`."""
+
     def __init__(self, record: Record) -> None:
-        self.record = record
-        rows = record.images
+        self.record, self.unit = record, record.suite.unit
+        images = record.images
         self.columns: dict[str, Floats] = {
-            name: np.array([row.scores[name] for row in rows], float) for name in metrics.METRICS
-        } | {name: np.array([getattr(row, name) for row in rows], float) for name in FLAGS}
+            name: np.array(images.scores.get(name, ()), float) for name in record.metrics.listed
+        } | {name: np.array(getattr(images, name), float) for name in FLAGS}
         if record.explainer.handed_in:
             self.columns["seconds"][:] = np.nan
-        self._estimates: dict[tuple[str, str], Estimate] = {}
+        self._estimates: dict[str, dict[str, Estimate]] = {}
 
-        levels = np.array([row.level for row in rows], object)
-        self.levels = [level for level in dict.fromkeys(levels) if level is not None]
-        self.ranked_levels = [level for level in self.levels if level in metrics.RANKED_LEVELS]
-        self.groups = np.zeros(len(rows), np.intp)
+        levels, every = np.array(images.levels, object), np.ones(len(images), bool)
+        self.levels = [level for level in dict.fromkeys(images.levels) if level is not None]
+        self.ranked_levels = [level for level in self.levels if level in RANKED_LEVELS]
+        self.groups = np.zeros(len(images), np.intp)
         for group, level in enumerate(self.ranked_levels):
             self.groups[levels == level] = group
-        ranked = (
-            np.isin(levels, self.ranked_levels) if self.ranked_levels else np.ones(len(rows), bool)
-        )
-        self.subsets = {
+        ranked = np.isin(levels, self.ranked_levels) if self.ranked_levels else every
+        self.subsets: dict[str, NDArray[np.bool_]] = {
             **{level: levels == level for level in self.levels},
-            "all": np.ones(len(rows), bool),
+            "all": every,
             "ranked": ranked,
             "sees_both": ranked & (self.columns["sees_both"] > 0),
             "uncontested": ranked & (self.columns["contested"] == 0),
         }
-        # Every other image of each level, so that both halves have all levels.
-        self._half = np.zeros(len(rows), bool)
-        for level in set(levels):
-            self._half[np.flatnonzero(levels == level)[1::2]] = True
-        self.columns["score"] = np.where(self._half, *(self.columns[name] for name in self.blurs))
 
-    @cached_property
-    def blurs(self) -> tuple[str, str]:
-        """The separation that is best on each half, and so is used on the other."""
+        # Every other unit of each level, so that both halves have all levels.
+        firsts = levels[:: self.unit]
+        half = np.zeros(len(firsts), bool)
+        for level in set(firsts):
+            half[np.flatnonzero(firsts == level)[1::2]] = True
+        self._half = half[np.arange(len(images)) // self.unit]
+        self.blurs: dict[str, tuple[str, str]] = {}
+        """For each ranking, the metric that is best on each half, and so is used on the other."""
+        for name, ranking in record.metrics.rankings.items():
+            names = sorted(ranking.blurs, key=ranking.blurs.__getitem__)
+            self.blurs[name] = self._best(names, ~self._half), self._best(names, self._half)
+            self.columns[name] = np.where(self._half, *map(self.columns.get, self.blurs[name]))
 
-        def best(half: np.typing.NDArray[np.bool_]) -> str:
-            means = [self._mean(name, half & self.subsets["ranked"]) for name in metrics.BLURS]
-            # Rounded, so that a tie goes to the least blur on every machine.
-            return list(metrics.BLURS)[int(np.argmax(np.nan_to_num(np.round(means, 9), nan=-2)))]
+    @property
+    def rankings(self) -> list[str]:
+        """Those in which it may take a place. The first is the one that it is judged by."""
+        names = sorted(self.blurs, key=lambda name: name != "score")
+        return names[1:] or names if self.record.explainer.rivals else names
 
-        return best(~self._half), best(self._half)
+    def declared(self, name: str) -> MetricInfo | None:
+        """A ranking has the range and the chance of the metric that it blurs. A flag has none."""
+        return self.record.metrics.listed.get(self.blurs[name][0] if name in self.blurs else name)
 
     def values(self, name: str, subset: str = "ranked") -> Floats:
         """One for each image, and NaN outside the subset."""
@@ -62,29 +68,44 @@ class Scores:
 
     def mean(self, name: str, subset: str = "ranked") -> float:
         """NaN for an incomplete run, whose images are those that happened to work."""
-        if not self.record.complete:
-            return np.nan
-        return statistics.mean(self.values(name, subset), None if subset == "all" else self.groups)
+        return self.estimate(name, subset).mean
 
     def estimate(self, name: str, subset: str = "ranked") -> Estimate:
-        values = self.values(name, subset)
+        if subset not in self._estimates:
+            # All columns at once, which takes hardly longer than one.
+            rows = np.where(self.subsets[subset], np.array(list(self.columns.values())), np.nan)
+            found = statistics.estimates(rows, None if subset == "all" else self.groups, self.unit)
+            self._estimates[subset] = dict(zip(self.columns, found, strict=True))
+        mean, low, high, count = self._estimates[subset][name]
         if not self.record.complete:
-            return Estimate(np.nan, np.nan, np.nan, int(np.isfinite(values).sum()))
-        if (name, subset) not in self._estimates:
-            groups = None if subset == "all" else self.groups
-            self._estimates[name, subset] = statistics.estimate(values, groups)
-        return self._estimates[name, subset]
+            return Estimate(np.nan, np.nan, np.nan, count)
+        about = self.declared(name) or MetricInfo(low=0)
+        if about.low is not None and low < about.low:
+            low = about.low
+        if about.high is not None and high > about.high:
+            high = about.high
+        return Estimate(mean, low, high, count)
 
-    def randomised(self) -> float:
-        """The `score` on the randomised model, each image at the blur that it has in the run."""
+    def randomised(self, name: str | None = None) -> float:
+        """A ranking on the randomised model, each image at the blur that it has in the run.
+
+        By default, the ranking that the method is judged by.
+        """
         found = self.record.randomised
-        again = {row.id: row.scores for row in found.images} if found and not found.failures else {}
-        values = [
-            again[row.id][self.blurs[0 if half else 1]] if row.id in again else None
-            for row, half in zip(self.record.images, self._half, strict=True)
-        ]
-        ranked = np.where(self.subsets["ranked"], np.array(values, float), np.nan)
-        return statistics.mean(ranked, self.groups)
+        if not found or found.failures or not found.images.ids:
+            return np.nan
+        positions = {image: position for position, image in enumerate(found.images.ids)}
+        # The last position is a NaN, for the images that were not scored again.
+        taken = [positions.get(image, -1) for image in self.record.images.ids]
+        again = (
+            np.array([*found.images.scores[metric], None], float)[taken]
+            for metric in self.blurs[name or self.rankings[0]]
+        )
+        values = np.where(self._half, *again)
+        return statistics.mean(np.where(self.subsets["ranked"], values, np.nan), self.groups)
 
-    def _mean(self, name: str, among: np.typing.NDArray[np.bool_]) -> float:
-        return statistics.mean(np.where(among, self.columns[name], np.nan), self.groups)
+    def _best(self, names: list[str], half: NDArray[np.bool_]) -> str:
+        rows = np.array([self.columns[name] for name in names])
+        means = statistics.means(np.where(half & self.subsets["ranked"], rows, np.nan), self.groups)
+        # Rounded, so that a tie goes to the least blur on every machine.
+        return names[int(np.argmax(np.nan_to_num(np.round(means, 9), nan=-np.inf)))]

@@ -16,14 +16,13 @@ def objection(scores: Scores) -> str | None:
     if record.randomised and record.randomised.failures:
         reason = record.randomised.failures[0].message.strip().rpartition("\n")[2].rstrip(".")
         return f"it failed on the randomised model ({reason[:200]})"
-    kept = scores.randomised()
+    name, kept = scores.rankings[0], scores.randomised()
     if np.isnan(kept):
         return None
-    score = scores.estimate("score")
-    if score.low > 0 and kept > KEPT_SHARE * score.mean:
-        return (
-            f"with the model's last layer randomised, it keeps {kept:.2f} of its {score.mean:.2f}"
-        )
+    real = scores.estimate(name)
+    if real.low > 0 and kept > KEPT_SHARE * real.mean:
+        whole = f"{real.mean:.2f}" if name == "score" else f"{name} of {real.mean:.2f}"
+        return f"with the model's last layer randomised, it keeps {kept:.2f} of its {whole}"
     return None
 
 

@@ -1,21 +1,22 @@
-"""Means, intervals and ranks. All are seeded, so a table is a pure function of its results."""
+"""Means, intervals, paired tests and places. docs/statistics.md explains them.
 
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
-from itertools import combinations
+Nothing here is random. Arrays have one value an image on their last axis, and NaN for none.
+`groups` numbers the levels, which count equally in a mean. `unit` neighbouring images, such as a
+pair of twins, are one observation.
+"""
+
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
+from scipy import special
 
 Floats = NDArray[np.float64]
 Groups = NDArray[np.intp]
 
-RESAMPLES = 2000
-FLIPS = 20000
 ALPHA = 0.05
-_CELLS = 4_000_000
-"""Random draws are made in blocks of this many, so that memory does not grow with a suite."""
+_DECIMALS = 9
+"""Values that agree this far are equal, so that no machine's rounding breaks a tie."""
 
 
 class Estimate(NamedTuple):
@@ -25,89 +26,139 @@ class Estimate(NamedTuple):
     n: int
 
 
-def weights(values: Floats, groups: Groups) -> Floats:
-    """Each image's weight in a mean in which groups count equally and NaN does not count."""
-    known = ~np.isnan(values)
-    sizes = np.bincount(groups, known)
-    return np.asarray(known / np.maximum(sizes[groups], 1) / max(int((sizes > 0).sum()), 1))
+class Place(NamedTuple):
+    """By the mean, with the best and the worst place that the tests allow."""
+
+    place: int
+    best: int
+    worst: int
+
+
+class _Moments(NamedTuple):
+    """Of each row's mean."""
+
+    mean: Floats
+    error: Floats
+    skew: Floats
+    freedom: Floats
 
 
 def mean(values: Floats, groups: Groups | None = None) -> float:
     """The mean of the groups' means."""
-    groups = np.zeros(len(values), np.intp) if groups is None else groups
-    known = ~np.isnan(values)
-    means = [values[known & (groups == group)].mean() for group in np.unique(groups[known])]
-    return float(np.mean(means)) if means else np.nan
+    return float(means(values[None], groups)[0])
 
 
-def estimate(values: Floats, groups: Groups | None = None) -> Estimate:
-    """The mean and its 95% percentile interval, resampling images within each group."""
-    groups = np.zeros(len(values), np.intp) if groups is None else groups
-    known = ~np.isnan(values)
-    parts = [values[known & (groups == group)] for group in np.unique(groups[known])]
-    if not parts or min(map(len, parts)) < 2:
-        # A lone image resamples to itself, which would pass for certainty.
-        return Estimate(mean(values, groups), np.nan, np.nan, int(known.sum()))
-    means = np.mean([_resampled(part, seed) for seed, part in enumerate(parts)], axis=0)
-    low, high = np.quantile(means, [ALPHA / 2, 1 - ALPHA / 2])
-    return Estimate(mean(values, groups), float(low), float(high), int(known.sum()))
+def means(rows: Floats, groups: Groups | None = None) -> Floats:
+    return _mean_of_known(_by_group(rows, _members(groups, rows.shape[1]))[0])
 
 
-def p_values(differences: Sequence[Floats], groups: Groups, flips: int = FLIPS) -> Floats:
-    """For each, of a two-sided paired sign-flip test that the mean difference is 0."""
-    terms = np.array([np.nan_to_num(each) * weights(each, groups) for each in differences]).T
-    terms = terms[~np.isnan(differences).all(axis=0)]
-    thresholds = np.abs(terms.sum(axis=0)) * (1 - 1e-9)
-    extreme = np.zeros(len(differences))
-    for start, count in _blocks(flips, len(terms)):
-        signs = _signs(len(terms), start, count)
-        for first, width in _blocks(len(differences), count):
-            part = slice(first, first + width)
-            extreme[part] += (np.abs(signs @ terms[:, part]) >= thresholds[part]).sum(axis=0)
-    return (extreme + 1) / (flips + 1)
+def estimate(values: Floats, groups: Groups | None = None, unit: int = 1) -> Estimate:
+    return estimates(values[None], groups, unit)[0]
 
 
-def ranks(scores: Sequence[Floats], groups: Groups) -> list[int]:
-    """1 + the number of methods significantly better, with Holm's correction over all pairs."""
-    pairs = list(combinations(range(len(scores)), 2))
-    places = [1] * len(scores)
-    if not pairs:
-        return places
-    differences = [scores[a] - scores[b] for a, b in pairs]
-    # The least p is 1 / flips. On a large board, FLIPS would leave it above Holm's first bar.
-    tested = p_values(differences, groups, max(FLIPS, round(2 * len(pairs) / ALPHA)))
-    for done, pair in enumerate(np.argsort(tested, kind="stable")):
-        if tested[pair] > ALPHA / (len(pairs) - done):
-            break
-        places[pairs[pair][int(mean(differences[pair], groups) > 0)]] += 1
-    return places
+def estimates(rows: Floats, groups: Groups | None = None, unit: int = 1) -> list[Estimate]:
+    """Each row's mean and 95% interval: Student's, stretched towards the scores' long tail."""
+    centre, error, skew, freedom = _moments(rows, groups, unit)
+    reach = special.stdtrit(freedom, 1 - ALPHA / 2)
+    low = centre - error * np.maximum(reach, _skewed(reach, skew))
+    high = centre - error * np.minimum(-reach, _skewed(-reach, skew))
+    counts = (~np.isnan(rows)).sum(axis=1)
+    return list(map(Estimate, centre.tolist(), low.tolist(), high.tolist(), counts.tolist()))
 
 
-def _resampled(values: Floats, seed: int) -> Floats:
-    if RESAMPLES * len(values) <= _CELLS:
-        return _counts(len(values), seed) @ values / len(values)
-    return np.concatenate([values[draws].mean(axis=1) for draws in _draws(len(values), seed)])
+def p_values(differences: ArrayLike, groups: Groups | None = None, unit: int = 1) -> Floats:
+    """For each row, of the two-sided test that its mean is 0. It matches `estimates`."""
+    rows = np.round(np.asarray(differences, float), _DECIMALS)
+    centre, error, skew, freedom = _moments(rows, groups, unit)
+    t = centre / np.maximum(error, 1e-15)
+    size = np.minimum(np.abs(t), np.sign(t) * _unskewed(t, skew))
+    # A few differences may agree by luck, however close they are: they are so many coin tosses.
+    tosses = np.count_nonzero(_by_unit(np.nan_to_num(rows), unit), axis=1)
+    found = np.maximum(2 * special.stdtr(freedom, -size), 0.5 ** (tosses - 1.0))
+    return np.asarray(np.fmin(found, 1))
 
 
-def _draws(size: int, seed: int) -> Iterator[Groups]:
-    rng = np.random.default_rng(seed)
-    return (rng.integers(size, size=(count, size)) for _, count in _blocks(RESAMPLES, size))
+def places(scores: ArrayLike, groups: Groups | None = None, unit: int = 1) -> list[Place]:
+    """Of each row, the highest first. The ranges hold together, by Holm's correction."""
+    rows = np.asarray(scores, float)
+    centres = np.round(means(rows, groups), _DECIMALS)
+    ahead = centres[:, None] > centres
+    differ = np.zeros_like(ahead)
+    if len(rows) > 1:
+        # A row at a time, so that memory does not grow with the number of pairs.
+        tests = [p_values(rows[i] - rows[i + 1 :], groups, unit) for i in range(len(rows) - 1)]
+        differ[np.triu_indices(len(rows), 1)] = _holm(np.concatenate(tests))
+    wins = ahead & (differ | differ.T)
+    found = 1 + ahead.sum(axis=0), 1 + wins.sum(axis=0), len(rows) - wins.sum(axis=1)
+    return list(map(Place, *(each.tolist() for each in found)))
 
 
-@lru_cache(maxsize=8)
-def _counts(size: int, seed: int) -> Floats:
-    """How often each resample draws each image. A board's thousands of intervals share these."""
-    (draws,) = _draws(size, seed)
-    cells = (draws + size * np.arange(RESAMPLES)[:, None]).ravel()
-    return np.bincount(cells, minlength=cells.size).reshape(draws.shape).astype(float)
+def _holm(p: Floats) -> NDArray[np.bool_]:
+    order = np.argsort(p, kind="stable")
+    passed = np.zeros(len(p), bool)
+    passed[order] = np.logical_and.accumulate(p[order] <= ALPHA / np.arange(len(p), 0, -1))
+    return passed
 
 
-@lru_cache(maxsize=2)
-def _signs(size: int, start: int, count: int) -> Floats:
-    bits = np.random.default_rng([size, start]).integers(2, size=(count, size), dtype=np.int8)
-    return (2 * bits - 1).astype(float)
+def _moments(rows: Floats, groups: Groups | None, unit: int) -> _Moments:
+    """A stratified mean's, from each unit's share of its error."""
+    members = _members(groups, rows.shape[1])
+    centres, sizes = _by_group(rows, members)
+    weights = 1 / np.maximum(sizes * (sizes > 0).sum(axis=1, keepdims=True), 1)
+    known = ~np.isnan(rows)
+    residuals = np.where(known, rows - np.nan_to_num(centres) @ members.T, 0)
+    shares = _by_unit(residuals * (weights @ members.T), unit)
+
+    strata = (_by_unit(members.T, unit).T > 0).astype(float)
+    if (strata.sum(axis=1) > 1).any():
+        strata = np.ones((len(strata), 1))  # Units that span groups tie them together.
+    counts = (_by_unit(known.astype(float), unit) > 0) @ strata
+    spare = np.maximum(counts - 1, 1)
+    squares = shares * shares
+    parts = squares @ strata * counts / spare
+    third = ((squares * shares) @ strata * counts**2 / spare / np.maximum(counts - 2, 1)).sum(1)
+    variance = parts.sum(axis=1)
+    scale = np.where(variance > 1e-30, variance, np.inf)
+    # Welch and Satterthwaite's.
+    inverse = ((parts / scale[:, None]) ** 2 / spare).sum(axis=1)
+    freedom = 1 / np.where(inverse > 0, inverse, 1 / spare.sum(axis=1).clip(1))
+    # A lone unit has no spread, which would pass for certainty.
+    error = np.where((counts == 1).any(axis=1), np.nan, np.sqrt(variance))
+    return _Moments(_mean_of_known(centres), error, third / scale**1.5, freedom)
 
 
-def _blocks(total: int, width: int) -> list[tuple[int, int]]:
-    step = max(1, _CELLS // max(width, 1))
-    return [(start, min(step, total - start)) for start in range(0, total, step)]
+def _unskewed(t: Floats, skew: Floats) -> Floats:
+    """Hall's (1992) transformation, after which a studentised mean is nearly symmetric."""
+    return t + skew * t**2 / 3 + skew**2 * t**3 / 27 + skew / 6
+
+
+def _skewed(value: Floats, skew: Floats) -> Floats:
+    """Its inverse, in a form that holds at a skew of 0."""
+    shifted = value - skew / 6
+    root = np.cbrt(1 + skew * shifted)
+    return np.asarray(3 * shifted / (root**2 + root + 1))
+
+
+def _members(groups: Groups | None, size: int) -> Floats:
+    """(images, groups): 1 where the image is in the group."""
+    if groups is None or not size:
+        return np.ones((size, 1))
+    return np.asarray(groups[:, None] == np.arange(groups.max() + 1), float)
+
+
+def _by_group(rows: Floats, members: Floats) -> tuple[Floats, Floats]:
+    """Each group's mean, and how many values it has."""
+    known = ~np.isnan(rows)
+    sizes = known @ members
+    return np.where(known, rows, 0) @ members / np.where(sizes > 0, sizes, np.nan), sizes
+
+
+def _mean_of_known(centres: Floats) -> Floats:
+    counts = (~np.isnan(centres)).sum(axis=1)
+    return np.asarray(np.nansum(centres, axis=1) / np.where(counts > 0, counts, np.nan))
+
+
+def _by_unit(rows: Floats, unit: int) -> Floats:
+    if unit == 1 or not rows.shape[1]:
+        return rows
+    return np.add.reduceat(rows, np.arange(0, rows.shape[1], min(unit, rows.shape[1])), axis=1)

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from duckrabbit.leaderboard.statistics import ALPHA
+from duckrabbit.leaderboard.statistics import ALPHA, Estimate, Floats
 
 
 def over_seeds(rows: pd.DataFrame, by: Sequence[str], value: str = "value") -> pd.DataFrame:
@@ -50,3 +50,18 @@ def spread_out(
     cells = summary.assign(cell=written(summary, style))
     wide = cells.pivot_table("cell", list(rows), columns, aggfunc="first", sort=False)
     return wide.fillna("").rename_axis(columns=None).reset_index()
+
+
+def bootstrapped(values: Floats) -> Estimate:
+    """The mean over people, and its 95% percentile interval. Seeded."""
+    draws = np.random.default_rng(0).integers(len(values), size=(2000, len(values)))
+    low, high = np.quantile(values[draws].mean(axis=1), [ALPHA / 2, 1 - ALPHA / 2])
+    return Estimate(float(values.mean()), float(low), float(high), len(values))
+
+
+def sign_flip_p(differences: Floats, flips: int = 20000) -> float:
+    """Of the two-sided test that paired differences are as often positive as negative. Seeded."""
+    size = len(differences)
+    bits = np.random.default_rng([size, 0]).integers(2, size=(flips, size), dtype=np.int8)
+    extreme = np.abs((2 * bits - 1) @ differences) >= abs(differences.sum()) * (1 - 1e-9)
+    return float((extreme.sum() + 1) / (flips + 1))

@@ -76,8 +76,10 @@ def _board_files(
     names = _keys(entry.label for entry in board.entries)
     keys = dict(zip(board.entries, names, strict=True))
 
+    shown = columns.Columns.of(board)
+
     def page(template: str, root: str = "../", **values: Any) -> bytes:
-        context = {"board": board, "root": root, "here": f"{root}{folder}/"}
+        context = {"board": board, "root": root, "here": f"{root}{folder}/", "shown": shown}
         return templates.get_template(template).render(context | values).encode()
 
     drawn = plots(board)
@@ -97,7 +99,8 @@ def _board_files(
     for plot in drawn:
         files |= {f"{plot.name}.svg": plot.svg, f"{plot.name}.pdf": plot.pdf}
     for entry, key in keys.items():
-        files[f"{key}.html"] = page("method.html", **views.method(board, entry, key, pictures))
+        values = views.method(board, shown.every, entry, key, pictures)
+        files[f"{key}.html"] = page("method.html", **values)
     return files, page("board.html", "", **front)
 
 

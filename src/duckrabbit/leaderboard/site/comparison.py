@@ -25,28 +25,38 @@ def comparison(board: Board, keys: Mapping[Entry, str], pictures: Pictures) -> d
     }
     if len(entries) < 2:
         return data
-    groups, subsets = entries[0].scores.groups, notes.subsets(board)
-    pairs = list(combinations(range(len(entries)), 2))
-    differences = {}
-    for subset in subsets:
-        values = [entry.scores.values("score", subset) for entry in entries]
-        differences[subset] = [values[i] - values[j] for i, j in pairs]
-    tests = {subset: statistics.p_values(each, groups) for subset, each in differences.items()}
-    data["subsets"] = list(subsets.values())
+    first, subsets = entries[0].scores, notes.subsets(board)
+    further = [name for name in first.blurs if all(name in e.scores.blurs for e in entries)]
+    lines = [("score", subset) for subset in subsets]
+    lines += [(name, "ranked") for name in further if name != "score"]
+    data["subsets"] = [
+        *subsets.values(),
+        *(f"{n}, on {subsets[s]}" for n, s in lines[len(subsets) :]),
+    ]
+    values = [np.array([entry.scores.values(*line) for line in lines]) for entry in entries]
 
-    for number, (i, j) in enumerate(pairs):
-        rows = [
-            [*statistics.estimate(differences[subset][number], groups)[:3], tests[subset][number]]
-            for subset in subsets
-        ]
-        both, lead = (entries[i], entries[j]), differences["ranked"][number]
-        wins = [_wins(both, sign * lead, pictures) for sign in (1, -1)]
+    for i, j in combinations(range(len(entries)), 2):
+        both, differences = (entries[i], entries[j]), values[i] - values[j]
+        found = statistics.estimates(differences, first.groups, first.unit)
+        tests = statistics.p_values(differences, first.groups, first.unit)
+        rows = [[*estimate[:3], p] for estimate, p in zip(found, tests, strict=True)]
+        # The first ranking that both take part in.
+        judged = next(
+            (
+                n
+                for n, (name, _) in enumerate(lines)
+                if all(name in e.scores.rankings for e in both)
+            ),
+            0,
+        )
+        name = lines[judged][0]
+        wins = [_wins(both, sign * differences[judged], pictures) for sign in (1, -1)]
         for index in (*wins[0], *wins[1]):
             data["scenes"][index] = pictures.scene(both[0], index)
         data["pairs"][f"{i}-{j}"] = {
             "rows": [[None if np.isnan(v) else round(float(v), 5) for v in row] for row in rows],
-            "wins": [[_example(both, keys, n, pictures) for n in side] for side in wins],
-        }
+            "wins": [[_example(both, name, keys, n, pictures) for n in side] for side in wins],
+        } | ({"judged": [judged, name]} if judged else {})
     return data
 
 
@@ -56,10 +66,10 @@ def _wins(both: tuple[Entry, Entry], lead: Floats, pictures: Pictures) -> list[i
 
 
 def _example(
-    both: tuple[Entry, Entry], keys: Mapping[Entry, str], index: int, pictures: Pictures
+    both: tuple[Entry, Entry], name: str, keys: Mapping[Entry, str], index: int, pictures: Pictures
 ) -> dict[str, Any]:
     return {
         "scene": index,
         "maps": [pictures.maps(entry, keys[entry], index) for entry in both],
-        "scores": [round(float(entry.scores.columns["score"][index]), 3) for entry in both],
+        "scores": [round(float(entry.scores.columns[name][index]), 3) for entry in both],
     }

@@ -12,6 +12,7 @@ from PIL import Image
 from duckrabbit.leaderboard.board import Entry
 from duckrabbit.records import sidecars
 from duckrabbit.support.errors import UserError
+from duckrabbit.support.paths import portable_values
 
 _SIDE = 224
 _GALLERY_SIDE = 1600
@@ -41,17 +42,17 @@ class Pictures:
         self._thumbnails = cache(self._read_thumbnails)
 
     def has_maps(self, entry: Entry, index: int) -> bool:
-        return entry.record.images[index].id in self._thumbnails(entry)
+        return entry.record.images.ids[index] in self._thumbnails(entry)
 
     def scene(self, entry: Entry, index: int) -> dict[str, Any]:
         """The picture of the board's image `index`, and its boxes in percent of it."""
         if index not in self._shown:
             assert self._scenes
-            row = entry.record.images[index]
-            image, labels, boxes = self._scenes(row.id)
+            name = entry.record.images.ids[index]
+            image, labels, boxes = self._scenes(name)
             corners = np.array(boxes).reshape(2, 2, 2) / image.size * 100
             self._shown[index] = {
-                "id": row.id,
+                "id": portable_values(name),
                 "file": self._add(f"image-{index}", image.resize((_SIDE, _SIDE))),
                 "labels": list(labels),
                 "boxes": [np.round([*start, *(end - start)], 1).tolist() for start, end in corners],
@@ -62,7 +63,7 @@ class Pictures:
         """One picture, with the two maps side by side."""
         name = f"maps-{key}-{index}"
         if (file := _file(name)) not in self.files:
-            pair = np.hstack(list(self._thumbnails(entry)[entry.record.images[index].id]))
+            pair = np.hstack(list(self._thumbnails(entry)[entry.record.images.ids[index]]))
             colours = matplotlib.colormaps["inferno"](pair / sidecars.THUMBNAIL_TOP, bytes=True)
             self._add(name, Image.fromarray(colours[..., :3]))
         return file

@@ -11,9 +11,9 @@ import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 
-from duckrabbit.leaderboard import columns, notes
+from duckrabbit.leaderboard import notes
 from duckrabbit.leaderboard.board import Board, Entry
-from duckrabbit.leaderboard.columns import Column
+from duckrabbit.leaderboard.columns import Column, Columns
 from duckrabbit.support import palette
 
 _STYLE: Any = {
@@ -39,23 +39,26 @@ class Plot(NamedTuple):
 def plots(board: Board) -> list[Plot]:
     entries = [entry for entry in board.entries if entry.record.complete]
     methods = [entry for entry in entries if not entry.record.explainer.control]
+    shown = Columns.of(board)
+    name = notes.one_line(shown.delivered.name).capitalize()
+    spread = next((c for c in shown.every if c.key == "distinctiveness"), None)
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figures = {
             "ambiguity": (
-                "Separation against ambiguity",
+                f"{name} against ambiguity",
                 "Each method from the plainest level to the most ambiguous, with 95% intervals.",
-                _by_level(methods or entries),
+                _by_level(methods or entries, shown),
             ),
             "distinctiveness": (
-                "Separation against distinctiveness",
+                f"{name} against distinctiveness",
                 "Further right, the two maps differ more. Higher, they differ in the right way.",
-                _scatter(entries, columns.DISTINCTIVENESS, "distinctiveness", columns.SEPARATION),
+                _scatter(entries, spread, spread.name, shown.delivered) if spread else None,
             ),
             "time": (
                 "Quality against time",
                 "Fitting is not counted, and times are from whichever machine made each result.",
-                _scatter(methods, columns.SECONDS, "seconds an image", columns.SCORE),
+                _scatter(methods, shown.seconds, "seconds an image", shown.score),
             ),
         }
         return [
@@ -65,14 +68,14 @@ def plots(board: Board) -> list[Plot]:
         ]
 
 
-def _by_level(entries: Sequence[Entry]) -> Figure | None:
+def _by_level(entries: Sequence[Entry], shown: Columns) -> Figure | None:
     if not entries or not 1 < len(levels := entries[0].scores.levels) <= 12:
         return None
     across = min(3, len(entries))
     down = math.ceil(len(entries) / across)
     figure = Figure((_WIDTH, 1.0 + (1.2 if down > 1 else 2.2) * down), layout="constrained")
     panels = figure.subplots(down, across, sharey=True, squeeze=False).flatten()
-    series = {"as delivered": columns.SEPARATION, "at the best blur": columns.SCORE}
+    series = {"as delivered": shown.delivered, "at the best blur": shown.score}
     for place, (axes, entry) in enumerate(zip(panels, entries, strict=False)):
         for index, (label, column) in enumerate(series.items()):
             mean, low, high, _ = np.array([column.estimate(entry.scores, x) for x in levels]).T
@@ -86,7 +89,7 @@ def _by_level(entries: Sequence[Entry]) -> Figure | None:
         axes.set_xticks(range(len(levels)), names if lowest else [], rotation=45, ha="right")
     for axes in panels[len(entries) :]:
         axes.remove()
-    figure.supylabel("separation", fontsize=9)
+    figure.supylabel(shown.delivered.name, fontsize=9)
     handles = panels[0].get_legend_handles_labels()
     figure.legend(*handles, loc="outside upper center", ncols=2, frameon=False)
     return figure
@@ -94,7 +97,7 @@ def _by_level(entries: Sequence[Entry]) -> Figure | None:
 
 def _scatter(entries: Sequence[Entry], x: Column, x_label: str, y: Column) -> Figure | None:
     points = [(i, x.estimate(e.scores).mean, y.estimate(e.scores)) for i, e in enumerate(entries)]
-    timed = x is columns.SECONDS
+    timed = x.name == "seconds"
     points = [p for p in points if np.isfinite([p[1], p[2].mean]).all() and (p[1] > 0 or not timed)]
     if not points:
         return None

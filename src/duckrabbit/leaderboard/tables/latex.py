@@ -2,10 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from duckrabbit.leaderboard import columns, notes
-from duckrabbit.leaderboard.board import Board
+from duckrabbit.leaderboard.board import Board, Entry
+from duckrabbit.leaderboard.columns import Cell, Column
+from duckrabbit.leaderboard.tables.panels import panels
 
 _GREEK = (
     "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi mathit{o} pi rho "
@@ -31,6 +33,7 @@ _SYMBOLS = (
         "]": "{]}",
         "†": r"\dag{}",
         "‡": r"\ddag{}",
+        "§": r"\S{}",
         "ß": r"\ss{}",
         "ø": r"\o{}",
         "Ø": r"\O{}",
@@ -46,7 +49,22 @@ _SYMBOLS = (
 )
 _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327",
                     "`'^~=u.\"rHvc", strict=True))  # fmt: skip
-_LONGEST_PLAIN_NAME = 22
+_LONGEST_NAME, _LONGEST_WORD = 11, 22
+_LINE, _NAMES, _GAP = 345, 52, 3
+"""In points: the narrowest page that a table is made for, the least room for names, and a gap."""
+_ROWS = 26
+_WIDTHS = {
+    character: width
+    for characters, width in (
+        ("{}", 0),
+        (" .,:[]il", 2.7),
+        ("()fjrst", 3.2),
+        ("0123456789acegoz_*†‡§\N{EN DASH}", 4),
+        ("bdhknpquvxy", 4.5),
+        ("-w", 6.3),
+    )
+    for character in characters
+}
 _NEEDS = r"% Needs \usepackage{booktabs}."
 
 
@@ -63,11 +81,14 @@ def is_only_tables(document: str) -> bool:
 
 def escape(text: str) -> str:
     """ASCII only. A character that plain LaTeX has no glyph for is written as its code point."""
-    words = unicodedata.normalize("NFC", notes.one_line(text)).split(" ")
-    joints = (r"\allowbreak{}" * (len(word) > _LONGEST_PLAIN_NAME) for word in words)
-    return " ".join(
-        joint.join(map(_character, word)) for joint, word in zip(joints, words, strict=True)
-    )
+    return "".join(map(_character, unicodedata.normalize("NFC", notes.one_line(text))))
+
+
+def _breakable(text: str, longest: int) -> str:
+    """Escaped, with leave to break a line anywhere in a word that is longer than this."""
+    parts = re.split(r"( |-)", unicodedata.normalize("NFC", notes.one_line(text)))
+    joints = (r"\allowbreak{}" * (len(part) > longest or not part.isascii()) for part in parts)
+    return "".join(j.join(map(_character, part)) for j, part in zip(joints, parts, strict=True))
 
 
 def _character(character: str) -> str:
@@ -80,36 +101,109 @@ def _character(character: str) -> str:
 
 
 def _lines(board: Board) -> Iterator[str]:
-    shown = [column for column in columns.MAIN if column is not columns.SECONDS]
-    wraps = any(len(notes.marked(entry)) > _LONGEST_PLAIN_NAME for entry in board.entries)
-    yield r"\begin{table*}[t]"
-    yield r"\centering\scriptsize\setlength{\tabcolsep}{2pt}"
-    yield rf"\caption{{{escape(notes.heading(board))}. {escape(notes.caption(board))}}}"
-    layout = f"r{'p{10.5em}' if wraps else 'l'}{'r' * len(shown)}"
-    yield rf"\smallskip\begin{{tabular*}}{{\linewidth}}{{@{{\extracolsep{{\fill}}}}{layout}@{{}}}}"
+    """The main table, and further ones for the columns and rows that a page has no room for."""
+    found = columns.Columns.of(board)
+    shown = [column for column in found.main if column is not found.seconds]
+    cells = {
+        entry: dict(zip(shown, row, strict=True))
+        for section in board.sections.values()
+        for entry, row in zip(section, columns.cells(section, shown), strict=True)
+    }
+    widths = {column: _width(column, [row[column] for row in cells.values()]) for column in shown}
+    entries = board.entries
+    for number, panel in enumerate(panels(widths, _LINE - _NAMES)):
+        names = min(_LINE - sum(map(widths.__getitem__, panel)), _longest_name(entries))
+        for start in range(0, len(entries), _ROWS):
+            rows = {entry: cells[entry] for entry in entries[start : start + _ROWS]}
+            yield r"\begin{table*}[tp]"
+            yield r"\centering\scriptsize\setlength{\tabcolsep}{1.5pt}"
+            yield rf"\caption{{{_caption(board, panel, number > 0, start > 0)}}}"
+            yield from _tabular(board, panel, rows, names / _LINE)
+            if not number:
+                said = [*notes.notes(board, list(rows)), *notes.verification(board, list(rows))]
+                yield r"\par\smallskip\begin{minipage}{\linewidth}\raggedright"
+                yield from (_breakable(note, _LONGEST_WORD) for note in said)
+                yield r"\end{minipage}"
+            yield "\\end{table*}\n"
+
+
+def _caption(board: Board, panel: Sequence[Column], further: bool, continued: bool) -> str:
+    heading = notes.heading(board) + ": further metrics" * further + ", continued" * continued
+    how = f"Means on {notes.scope(board)}." if further else notes.caption(board)
+    parts = [f"{heading}.", *([] if continued else [how, *notes.legend(panel)])]
+    return _breakable(" ".join(parts), _LONGEST_WORD)
+
+
+def _tabular(
+    board: Board, panel: Sequence[Column], rows: Mapping[Entry, Mapping[Column, Cell]], names: float
+) -> Iterator[str]:
+    def row(name: str, values: Sequence[str], places: Sequence[str]) -> str:
+        return " & ".join(columns.laid_out(panel, name, values, places)) + r" \\"
+
+    count = len(panel)
+    kinds = ["l" if column.interval else "r" for column in panel]
+    layout = columns.laid_out(panel, rf"p{{{names:.3f}\linewidth}}", kinds, "l" * count)
+    stretched = rf"@{{\extracolsep{{\fill}}}}{''.join(layout)}@{{}}"
+    yield rf"\smallskip\begin{{tabular*}}{{\linewidth}}{{{stretched}}}"
     yield r"\toprule"
-    yield _row([r"\#", "method", *(column.heading for column in shown)])
+    yield row("method", [escape(_heading(column)) for column in panel], [r"\#"] * count)
     for title, section in board.sections.items():
-        yield r"\midrule"
-        if section is not board.methods:
-            yield _row(["", rf"\multicolumn{{{len(shown) + 1}}}{{l}}{{\emph{{{title}}}}}"])
-        for entry, cells in zip(section, columns.cells(section, shown), strict=True):
-            name = r"\raggedright " * wraps + escape(notes.marked(entry))
-            yield _row([str(entry.rank or ""), name, *map(_cell, cells)])
+        if entries := [entry for entry in section if entry in rows]:
+            yield r"\midrule"
+            if section is not board.methods:
+                yield rf"\multicolumn{{{len(layout)}}}{{@{{}}l}}{{\emph{{{title}}}}} \\"
+        for entry in entries:
+            cells = [rows[entry][column] for column in panel]
+            name = r"\raggedright\hspace{0pt}" + _breakable(notes.marked(entry), _LONGEST_NAME)
+            yield row(name, list(map(_cell, cells)), list(map(_place, cells)))
     yield r"\bottomrule"
     yield r"\end{tabular*}"
-    yield r"\par\smallskip\begin{minipage}{\linewidth}"
-    yield from map(escape, [*notes.notes(board), *notes.verification(board)])
-    yield r"\end{minipage}"
-    yield "\\end{table*}\n"
 
 
-def _cell(cell: columns.Cell) -> str:
+def _cell(cell: Cell) -> str:
     if cell.text == "-":
         return "--"
-    mean = rf"$\mathbf{{{cell.text}}}$" if cell.best else f"${cell.text}$"
-    return f"{mean} ${cell.interval}$" if cell.interval else mean
+    text = cell.text.replace("e-", r"\mathrm{e}{-}").replace("e+", r"\mathrm{e}")
+    mean = rf"$\mathbf{{{text}}}$" if cell.best else f"${text}$"
+    return rf"{mean}\,{{\tiny${_bounds(cell).replace(',', '{,}')}$}}" if cell.interval else mean
 
 
-def _row(cells: Sequence[str]) -> str:
-    return " & ".join(cells) + r" \\"
+def _bounds(cell: Cell) -> str:
+    """Without leading zeros, to save room."""
+    return re.sub(r"\b0\.", ".", cell.interval).replace(" ", "").replace("-", "{-}")
+
+
+def _place(cell: Cell) -> str:
+    place, _, span = columns.place_text(cell.place).replace("\N{EN DASH}", "--").partition(" ")
+    return rf"{place}\,{{\tiny{span}}}" if span else place
+
+
+def _heading(column: Column) -> str:
+    """The caption has all of a long one."""
+    text = notes.one_line(column.heading)
+    return text if len(text) <= 30 else f"{text[:18]}...{text[-9:]}"
+
+
+def _longest_name(entries: Sequence[Entry]) -> float:
+    return max(_NAMES, *(_points(notes.marked(entry)) for entry in entries))
+
+
+def _width(column: Column, cells: Sequence[Cell]) -> float:
+    """In points, with its gap and with its column of places."""
+    values = (
+        _points(cell.text) * (1.15 if cell.best else 1) + _small(_bounds(cell)) for cell in cells
+    )
+    width = max(_points(_heading(column)), *values) + _GAP
+    if not column.ranks:
+        return width
+    places = (columns.place_text(cell.place).partition(" ") for cell in cells)
+    return width + max(7, *(_points(place) + _small(span) for place, _, span in places)) + _GAP
+
+
+def _small(text: str) -> float:
+    return 1.4 + 0.86 * _points(text) if text else 0
+
+
+def _points(text: str) -> float:
+    """At least its width in Computer Modern of 7 points, which is among the widest of fonts."""
+    return sum(_WIDTHS.get(each, 7.8 if each.isascii() else 48) for each in text)

@@ -37,17 +37,24 @@ def escape(text: str) -> str:
 
 
 def _lines(board: Board) -> Iterator[str]:
+    shown = columns.Columns.of(board).main
+    headings = columns.laid_out(
+        shown, "method", [escape(c.heading) for c in shown], ["#"] * len(shown)
+    )
     yield f"### {escape(notes.heading(board))}\n"
-    yield _row(["#", "method", *(column.heading for column in columns.MAIN), "status"])
-    yield _row(["--:", "---", *["--:"] * len(columns.MAIN), "---"])
+    yield _row([*headings, "status"])
+    yield _row(["---", "---", *["--:"] * (len(headings) - 2), "---"])
     for title, section in board.sections.items():
         if section is not board.methods:
-            yield _row(["", f"*{title}*", *[""] * (len(columns.MAIN) + 1)])
-        for entry, cells in zip(section, columns.cells(section), strict=True):
-            name, status = escape(notes.marked(entry)), standing.status(entry.filed)
-            yield _row([str(entry.rank or ""), name, *map(_cell, cells), status])
+            yield _row(["", f"*{title}*", *[""] * (len(headings) - 1)])
+        for entry, cells in zip(section, columns.cells(section, shown), strict=True):
+            places = [columns.place_text(cell.place) for cell in cells]
+            row = columns.laid_out(
+                shown, escape(notes.marked(entry)), list(map(_cell, cells)), places
+            )
+            yield _row([*row, standing.status(entry.filed)])
     yield f"\n{escape(notes.caption(board))}\n"
-    yield "".join(f"- {escape(note)}\n" for note in notes.notes(board))
+    yield "".join(f"- {escape(note)}\n" for note in (*notes.legend(shown), *notes.notes(board)))
 
 
 def _cell(cell: columns.Cell) -> str:

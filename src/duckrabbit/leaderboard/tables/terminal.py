@@ -2,116 +2,186 @@
 
 import io
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
-from rich import box
+from rich.cells import cell_len, chop_cells
 from rich.console import Console
-from rich.table import Table
 from rich.text import Text
 
 from duckrabbit.leaderboard import notes, statistics
 from duckrabbit.leaderboard.board import Board, Entry
-from duckrabbit.leaderboard.columns import number
-from duckrabbit.leaderboard.scores import Scores
+from duckrabbit.leaderboard.columns import Column, Columns, number, place_text
+from duckrabbit.leaderboard.tables.panels import panels
 
-Cell = Callable[[Scores], str]
+_WIDTH, _GAP = 80, 2
+_NAMES, _HEADINGS = 20, 16
+"""The room that names have before columns move to a further table, and that a heading has."""
+_SUBSETS = {"sees_both": "model\nsees both", "uncontested": "not\ncontested"}
+_REGIONS = {"own": "own animal", "rival": "rival", "eye": "an eye"}
+
+Line = tuple[str, str]
+"""Text and its style."""
+
+
+class _Strip(NamedTuple):
+    """A column, as it is printed."""
+
+    heading: list[str]
+    cells: Mapping[Entry, str]
+    width: int
+
+    @classmethod
+    def of(cls, heading: str, entries: Sequence[Entry], cell: Callable[[Entry], str]) -> "_Strip":
+        lines = [part for line in heading.split("\n") for part in chop_cells(line, _HEADINGS)]
+        cells = {entry: cell(entry) for entry in entries}
+        return cls(lines, cells, max(map(cell_len, (*lines, *cells.values()))))
 
 
 def render(boards: Sequence[Board]) -> str:
     text = io.StringIO()
     for board in boards:
-        show(board, Console(file=text, width=80, color_system=None))
+        show(board, Console(file=text, width=_WIDTH, color_system=None))
     return text.getvalue()
 
 
 def is_only_tables(document: str) -> bool:
     """As `render` writes them, as far as the opening lines can tell."""
-    return bool(re.match(r"\n.+, \d+( of \d+)? images?\b.*\n(.+\n)?\s*\n(.+\n)+ ─{70}", document))
+    return bool(re.match(r"\n(.+\n){1,3}\s*\n(.+\n){1,2} ?─{30}", document))
 
 
 def show(board: Board, console: Console) -> None:
     """The ranking comes last, where the eye lands when a run ends."""
-    first, scope = board.first.scores, notes.scope(board)
     console.print()
-    console.print(_text(notes.heading(board), "bold underline"))
-    parts = {notes.one_line(level): _mean("separation", level) for level in first.levels[:4]}
-    if parts:
-        console.print(_table(board, "separation by level", parts))
-    console.print(_table(board, f"separation on {scope}", _SPLITS))
-    console.print(_table(board, f"other scores on {scope}", _OTHERS))
-    if any(fit.concepts for entry in board.entries for fit in entry.scores.record.fits):
-        title = "share of top patches on each region (chance in brackets)"
-        console.print(_table(board, title, _PATCHES, only=_has_concepts))
-    title = (
-        f"score (at the best blur) and separation (as delivered), with 95% intervals\non {scope}"
-    )
-    console.print(_table(board, title, _MAIN, ranked=True))
-    for note in (*notes.notes(board), *notes.verification(board)):
-        console.print(_text(note))
+    console.print(Text(notes.one_line(notes.heading(board)), "bold underline"))
+    for title, strips, legend in _tables(board):
+        console.print(Text(f"\n{notes.one_line(title)}", "bold"))
+        # Laid out here, since rich's tables take seconds on a large board.
+        lines = (Text(*line) for line in _lines(board, strips))
+        console.print(Text("\n").join(lines), soft_wrap=True)
+        for sentence in legend:
+            console.print(Text(notes.one_line(sentence), "dim"))
+    console.print()
+    said = (*notes.notes(board), *notes.verification(board))
+    console.print(Text("\n".join(map(notes.one_line, said))))
 
 
-def _table(
-    board: Board,
-    title: str,
-    cells: Mapping[str, Cell],
-    ranked: bool = False,
-    only: Callable[[Entry], bool] = lambda entry: True,
-) -> Table:
-    table = Table(
-        title=Text(f"\n{title}", "bold"),
-        title_justify="left",
-        box=box.HORIZONTALS,
-        pad_edge=False,
-        collapse_padding=True,
-        min_width=76,
-    )
-    ranked = ranked and any(entry.rank for entry in board.entries)
-    if ranked:
-        table.add_column("#", justify="right")
-    table.add_column("method", overflow="fold")
-    for heading in cells:
-        table.add_column(Text(heading), justify="right", no_wrap=True)
-    for section in board.sections.values():
-        for entry in filter(only, section):
-            record = entry.scores.record
-            row = [
-                _text(notes.marked(entry)),
-                *(Text(cell(entry.scores)) for cell in cells.values()),
-            ]
-            table.add_row(
-                *[str(entry.rank or "")] * ranked,
-                *row,
-                style="dim" if record.explainer.control else None,
+def _tables(board: Board) -> Iterator[tuple[str, list[_Strip | None], list[str]]]:
+    """Each one's title, columns and legend. None stands for the column of names."""
+    shown, entries, scope = Columns.of(board), board.entries, notes.scope(board)
+    # Version 1 is shown as it was published.
+    split = shown.delivered if board.first.record.metrics.version == 1 else shown.score
+    levels = {level: notes.one_line(level) for level in notes.subsets(board) if level != "ranked"}
+    by_level = [_means(entries, split, name, title) for name, title in (levels | _SUBSETS).items()]
+    for panel in _panels(by_level):
+        title = f"{split.heading} by {'level and ' * bool(levels)}kind of image"
+        yield title, [None, *(by_level[index] for index in panel)], []
+    if fitted := [entry for entry in entries if any(fit.concepts for fit in entry.record.fits)]:
+        strips = [_Strip.of(title, fitted, _share(region)) for region, title in _REGIONS.items()]
+        yield "share of top patches on each region (chance in brackets)", [None, *strips], []
+
+    rest = [column for column in shown.every if not (column.ranks or column.blurred)]
+    main = [column for column in rest if column.about.main and column is not shown.seconds]
+    for kind, columns in (("other", [c for c in rest if c not in main]), ("main", main)):
+        strips = [_means(entries, column) for column in columns]
+        for panel in _panels(strips):
+            told = [columns[i] for i in panel if kind == "main" or columns[i].about.own]
+            yield (
+                f"{kind} metrics on {scope}",
+                [None, *(strips[index] for index in panel)],
+                list(notes.legend(told)),
             )
-        table.add_section()
-    return table
+
+    ranking: list[_Strip | None] = []
+    for column in shown.rankings:
+        if any(column.name in entry.places for entry in entries):
+            ranking.append(_places(entries, column))
+        ranking += [None] * (column is shown.score) + [_intervals(entries, column)]
+    title = f"{' and '.join(c.heading for c in shown.rankings)} on {scope}, with 95% intervals"
+    yield title, ranking, [*notes.legend(shown.rankings), *notes.on_places(board)]
 
 
-def _mean(name: str, subset: str = "ranked") -> Cell:
-    return lambda scores: number(scores.mean(name, subset)) if subset in scores.subsets else "-"
+def _panels(strips: Sequence[_Strip]) -> list[list[int]]:
+    return panels({i: strip.width + _GAP for i, strip in enumerate(strips)}, _WIDTH - _NAMES)
 
 
-def _interval(name: str) -> Cell:
-    def cell(scores: Scores) -> str:
-        mean, low, high, _ = scores.estimate(name)
-        return number(mean) + ("" if np.isnan(low) else f" [{low:z5.2f},{high:z5.2f}]")
+def _lines(board: Board, strips: Sequence[_Strip | None]) -> Iterator[Line]:
+    numbers = [strip for strip in strips if strip]
+    names = {entry: notes.marked(entry) for entry in numbers[0].cells}
+    wanted = max(map(cell_len, ("method", *names.values())))
+    room = _WIDTH - sum(strip.width for strip in numbers)
+    gap = _GAP if room - _GAP * len(numbers) >= min(wanted, _NAMES) else 1
+    width = max(min(wanted, room - gap * len(numbers)), len("method"))
 
-    return cell
+    def line(name: str, cells: Sequence[str]) -> str:
+        pairs = zip(numbers, cells, strict=True)
+        parts = [" " * (strip.width - cell_len(cell)) + cell for strip, cell in pairs]
+        parts.insert(strips.index(None), name + " " * (width - cell_len(name)))
+        return (" " * gap).join(parts).rstrip()
+
+    rule = "─" * (_WIDTH - room + width + gap * len(numbers)), ""
+    yield rule
+    for up in range(max(len(strip.heading) for strip in numbers), 0, -1):
+        headings = [strip.heading[-up] if up <= len(strip.heading) else "" for strip in numbers]
+        yield line("method" * (up == 1), headings), "bold"
+    for section in board.sections.values():
+        for number_, entry in enumerate(filter(names.__contains__, section)):
+            if not number_:
+                yield rule
+            style = "dim" * entry.record.explainer.control
+            first, *more = _folded(names[entry], width)
+            yield line(first, [strip.cells[entry] for strip in numbers]), style
+            yield from ((line(part, [""] * len(numbers)), style) for part in more)
+    yield rule
 
 
-def _seconds(scores: Scores) -> str:
-    seconds = scores.mean("seconds", "all")
-    return "-" if np.isnan(seconds) else f"{seconds:.3f}"
+def _folded(name: str, width: int) -> list[str]:
+    """Broken between words and after hyphens, and elsewhere only if it must be."""
+    lines = [""]
+    for word in re.split(r"(?<=[ -])", name):
+        if cell_len(lines[-1] + word.rstrip()) <= width:
+            lines[-1] += word
+        else:
+            lines += chop_cells(word, width)
+    return [line.rstrip() for line in lines if line.strip()] or [""]
 
 
-def _has_concepts(entry: Entry) -> bool:
-    return any(fit.concepts for fit in entry.scores.record.fits)
+def _means(
+    entries: Sequence[Entry], column: Column, subset: str = "ranked", heading: str = ""
+) -> _Strip:
+    # A built-in name such as box_hit takes two short lines.
+    own = notes.one_line(column.heading)
+    heading = heading or (own.replace(" #", "\n#") if column.about.own else own.replace("_", "\n"))
+    return _Strip.of(
+        heading, entries, lambda e: column.text(column.estimate(e.scores, subset).mean)
+    )
 
 
-def _share(region: str) -> Cell:
-    def cell(scores: Scores) -> str:
-        concepts = [concept for fit in scores.record.fits for concept in fit.concepts]
+def _intervals(entries: Sequence[Entry], column: Column) -> _Strip:
+    found = {entry: column.estimate(entry.scores) for entry in entries}
+    bounds = {entry: column.bounds(each).replace(" ", "") for entry, each in found.items()}
+    width = max(map(len, bounds.values()))
+
+    def cell(entry: Entry) -> str:
+        return column.text(found[entry].mean) + f" {bounds[entry]:{width}}" * bool(width)
+
+    return _Strip.of(notes.one_line(column.heading), entries, cell)
+
+
+def _places(entries: Sequence[Entry], column: Column) -> _Strip:
+    parts = {entry: place_text(entry.places.get(column.name)).partition(" ") for entry in entries}
+    width = max(len(span) for _, _, span in parts.values())
+    return _Strip.of(
+        "#" + " " * (width + bool(width)),
+        entries,
+        lambda entry: parts[entry][0] + f" {parts[entry][2]:{width}}" * bool(width),
+    )
+
+
+def _share(region: str) -> Callable[[Entry], str]:
+    def cell(entry: Entry) -> str:
+        concepts = [concept for fit in entry.record.fits for concept in fit.concepts]
         pairs = np.array(
             [[getattr(c.shares, region), getattr(c.chance, region)] for c in concepts], float
         )
@@ -119,32 +189,3 @@ def _share(region: str) -> Cell:
         return f"{found} ({chance})"
 
     return cell
-
-
-def _text(text: str, style: str = "") -> Text:
-    return Text(notes.one_line(text), style)
-
-
-_MAIN = {
-    "score": _interval("score"),
-    "separation": _interval("separation"),
-    "deletion": _mean("deletion"),
-}
-_SPLITS = {
-    "larger\nanimal": _mean("separation_larger"),
-    "smaller\nanimal": _mean("separation_smaller"),
-    "model\nsees both": _mean("separation", "sees_both"),
-    "not\ncontested": _mean("separation", "uncontested"),
-    "eye": _mean("eye_separation"),
-    "gaze": _mean("gaze_separation"),
-    "mask": _mean("mask_separation"),
-}
-_OTHERS = {
-    "distinct-\niveness": _mean("distinctiveness"),
-    "box\nmass": _mean("box_mass"),
-    "box\nhit": _mean("box_hit"),
-    "eye\nhit": _mean("eye_hit"),
-    "gaze\nhit": _mean("gaze_hit"),
-    "seconds\nan image": _seconds,
-}
-_PATCHES = {"own animal": _share("own"), "rival": _share("rival"), "an eye": _share("eye")}

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from duckrabbit.leaderboard.statistics import estimate, p_values
-from duckrabbit.studies.intervals import over_seeds, spread_out, written
+from duckrabbit.studies.intervals import bootstrapped, over_seeds, sign_flip_p, spread_out, written
 from duckrabbit.studies.report import Picture, Report, Section
 from duckrabbit.studies.run import Run
 from duckrabbit.studies.scanpaths import experiment, figures
@@ -71,7 +70,7 @@ def _accuracy(
 ) -> Section:
     rows = summary[summary["measure"] == "accuracy"]
     people = trials.groupby("participant")[[LSTM, BOOSTING]].mean()
-    each = pd.DataFrame([estimate(100 * people[model].to_numpy()) for model in rows["item"]])
+    each = pd.DataFrame([bootstrapped(100 * people[model].to_numpy()) for model in rows["item"]])
     lead = (people[LSTM] - people[BOOSTING]).to_numpy()
     table = pd.DataFrame(
         {
@@ -87,7 +86,7 @@ def _accuracy(
         f"Chance is {1 / len(data.classes):.1%}, and always naming the commonest label gives "
         f"{np.bincount(data.labels).max() / len(data.labels):.1%}. The LSTM's accuracy less that "
         f"of gradient boosting on summary statistics is {100 * lead.mean():+z.1f} points "
-        f"(p = {p_values([lead], np.zeros(len(lead), np.intp))[0]:.2g}, paired over participants). "
+        f"(p = {sign_flip_p(lead):.2g}, paired over participants). "
         "Seeds change the folds and the training, but not the people; the bootstrap over "
         "participants says how another group might differ.",
         table,

@@ -30,11 +30,12 @@ function example({ scene: index, maps, scores }, names, order) {
   return make("div", { className: "example" }, ...parts);
 }
 
-function verdict([difference, , , p], first, second) {
+function verdict([difference, , , p], first, second, ranking) {
+  const on = ranking ? ` on ${ranking}` : "";
   if (difference === null) return "These two have no scored image in common.";
-  if (p > 0.05) return `${first} and ${second} do not differ significantly.`;
+  if (p > 0.05) return `${first} and ${second} do not differ significantly${on}.`;
   const [ahead, behind] = difference > 0 ? [first, second] : [second, first];
-  return `${ahead} scores ${fixed(Math.abs(difference), 3)} higher than ${behind}, which is significant for this pair alone.`;
+  return `${ahead} scores ${fixed(Math.abs(difference), 3)} higher than ${behind}${on}, which is significant for this pair alone.`;
 }
 
 function show() {
@@ -54,7 +55,8 @@ function show() {
     i < j ? [mean, low, high, p] : [negated(mean), negated(high), negated(low), p],
   );
 
-  byId("verdict").textContent = verdict(rows[0], names[order[0]], names[order[1]]);
+  const [row, ranking] = pair.judged ?? [0];
+  byId("verdict").textContent = verdict(rows[row], names[order[0]], names[order[1]], ranking);
   byId("differences").replaceChildren(
     ...rows.map(([mean, low, high, p], n) => {
       const interval = low === null ? "-" : `[${fixed(low, 3)}, ${fixed(high, 3)}]`;
