@@ -1,11 +1,16 @@
+import importlib
 import os
 import shutil
+import sys
 
 import hypothesis
 import pytest
 import toys
 
 import duckrabbit
+from duckrabbit.benchmark.runner import pipeline
+from duckrabbit.benchmark.runner.job import Job
+from duckrabbit.benchmark.runner.workers import InProcess
 
 hypothesis.settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None)
 hypothesis.settings.load_profile("quick")
@@ -45,6 +50,36 @@ def reference(drawn):
 def squares(tmp_path_factory):
     """A folder suite of coloured squares, with model.py beside it."""
     return toys.write_squares(tmp_path_factory.mktemp("squares"), 12)
+
+
+@pytest.fixture
+def runs(squares, tmp_path, monkeypatch, capfd):
+    """Runs a spec as the command's worker would, though in this process, in an empty folder.
+
+    Gives the result and what was said.
+    """
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+
+    def forget():
+        for name, module in list(sys.modules.items()):
+            if str(vars(module).get("__file__")).startswith(str(tmp_path)):
+                del sys.modules[name]
+        importlib.invalidate_caches()
+
+    def run(spec, suite=squares, force=False, checks=False, **settings):
+        forget()
+        out, worker = tmp_path / "runs", InProcess(fresh=True)
+        job = Job(spec, toys.task(suite), out=out, checks=checks, **settings)
+        try:
+            path = pipeline.run(job, [worker], out, force).path
+        finally:
+            worker.stop()
+        return duckrabbit.Result.load(path), capfd.readouterr().err
+
+    yield run
+    forget()
 
 
 @pytest.fixture(scope="session")

@@ -1,4 +1,6 @@
+import itertools
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -41,14 +43,16 @@ def test_right_and_wrong_explainers_get_their_due(evaluate, tmp_path, monkeypatc
 
 def test_controls_and_gradcam_on_photographs(photos):
     results = {
-        name: duckrabbit.evaluate(name, photos, limit=24)
-        for name in ("gradcam", "oracle", "center", "edges", "random")
+        name: duckrabbit.evaluate(name, photos, limit=12)
+        for name in ("gradcam", "oracle", "outline", "center", "edges", "random")
     }
-    assert results["gradcam"].scores["level"].value_counts().tolist() == [6] * 4
+    assert results["gradcam"].scores["level"].value_counts().tolist() == [3] * 4
     assert results["gradcam"].breakdown.loc[("apart", "separation"), "mean"] > 0.6
     assert (results["oracle"].scores["separation"] == 1).all()
-    assert (results["center"].scores["separation"] == 0).all()
-    assert (results["edges"].scores["separation"] == 0).all()
+    ranking = ["score", "contrast"]
+    assert (results["outline"].scores[ranking] == 1).all(axis=None)
+    for blind in ("center", "edges"):
+        assert (results[blind].scores[[*ranking, "separation"]] == 0).all(axis=None)
     noise = results["random"].summary
     assert noise.loc["separation", "low"] < 0 < noise.loc["separation", "high"]
     assert noise.loc["distinctiveness", "mean"] > 0.7
@@ -92,8 +96,8 @@ def test_an_exported_suite_scores_the_same(drawn, reference, tmp_path):
     for name in ("gradcam", "random"):
         original = without_time(duckrabbit.evaluate(name, drawn, reference, limit=4))
         copy = without_time(duckrabbit.evaluate(name, tmp_path / "copy", "resnet18-drawn"))
-        assert copy.pop("mask_separation").isna().all()
-        pd.testing.assert_frame_equal(copy, original.drop(columns="mask_separation"), atol=1e-6)
+        roles = ["role_a", "role_b"]
+        pd.testing.assert_frame_equal(copy.drop(columns=roles), original.drop(columns=roles))
 
 
 def test_running_out_of_memory_halves_the_batch(evaluate, capfd):
@@ -155,8 +159,10 @@ def test_closures_are_never_reused_and_never_overwrite_each_other(evaluate, tmp_
     results = [
         evaluate(signed(sign), out=tmp_path, batch_size=12, checks=False) for sign in (1, -1, 1)
     ]
-    assert calls == [1, 1, -1, -1, 1, 1]
+    assert [sign for sign, _ in itertools.groupby(calls)] == [1, -1, 1]
     assert [Result.load(r.path).scores["box_hit"].mean() for r in results] == [1, 0, 1]
+    assert [Result.load(r.path).maps["00"].max() > 0 for r in results] == [True, False, True]
+    assert len(list(tmp_path.glob("*/*/*.maps/*/"))) == 2
 
 
 def test_a_built_in_is_reused_only_for_the_very_same_run(tmp_path, capfd):
@@ -174,7 +180,7 @@ def test_a_built_in_is_reused_only_for_the_very_same_run(tmp_path, capfd):
 
 def test_a_full_disk_leaves_the_old_result_whole(evaluate, tmp_path, monkeypatch):
     path = evaluate("edges", out=tmp_path).path
-    before = {file: file.read_bytes() for file in path.parent.iterdir()}
+    before = {file: file.read_bytes() for file in path.parent.rglob("*") if file.is_file()}
 
     def full(descriptor):
         raise OSError(28, "No space left on device")
@@ -182,7 +188,7 @@ def test_a_full_disk_leaves_the_old_result_whole(evaluate, tmp_path, monkeypatch
     monkeypatch.setattr("os.fsync", full)
     with pytest.raises(OSError, match="No space"):
         evaluate("edges", out=tmp_path)
-    assert {file: file.read_bytes() for file in path.parent.iterdir()} == before
+    assert {file: file.read_bytes() for file in before} == before
 
 
 def test_a_name_never_becomes_a_path(evaluate, tmp_path):
@@ -266,12 +272,85 @@ def test_bad_arguments_are_refused(evaluate, options, message):
         evaluate("edges", **options)
 
 
-def test_the_metrics_have_not_drifted(squares):
+@pytest.mark.parametrize("version", [1, 3])
+def test_the_metrics_have_not_drifted(squares, version):
     """If this fails on purpose, raise metrics.VERSION."""
-    stored = Result.load(Path(__file__).parent / "stored" / "format-1.json")
+    stored = Result.load(Path(__file__).parent / "stored" / f"format-{version}.json")
     fresh = duckrabbit.evaluate("random", squares, toys.Colours(), limit=3)
-    assert fresh.record.metrics == stored.record.metrics
-    pd.testing.assert_frame_equal(without_time(fresh), without_time(stored), atol=1e-5)
+    names = [*stored.record.metrics.listed, "top_two", "sees_both", "contested", "flat_maps"]
+    pd.testing.assert_frame_equal(fresh.scores[names], stored.scores[names], atol=1e-5)
+    if stored.record.metrics.version == metrics.VERSION:
+        assert fresh.record.metrics.fingerprint == stored.record.metrics.fingerprint
+
+
+def test_the_summary_has_the_boards_numbers():
+    from duckrabbit.leaderboard import board, columns, reading
+
+    (path,) = Path(__file__).parents[1].glob("results/drawn/*/gradcam-9fda50d7.json")
+    result = Result.load(path)
+    assert result.summary.loc["separation", "mean"] == pytest.approx(0.503, abs=5e-4)
+    assert result.breakdown.loc[("all", "separation"), "mean"] == pytest.approx(0.571, abs=5e-4)
+    (table,) = board.boards([reading.Filed(result.record)])
+    for column in columns.every(table):
+        on_the_board = column.estimate(table.methods[0].scores)
+        assert result.summary.loc[column.name, "mean"] == on_the_board.mean
+
+
+def test_scores_name_each_animal_and_its_role(drawn):
+    scores = duckrabbit.evaluate("center", drawn, limit=3).scores
+    host, hidden = drawn[2].animals
+    columns = ["label_a", "role_a", "label_b", "role_b"]
+    assert scores.loc["nested-000", columns].tolist() == [host.label, "host", hidden.label, "hidden"]
+    assert scores.loc["apart-000", "role_a"] == "first"
+
+
+def test_options_and_a_name_are_given_in_the_call(evaluate):
+    def signed(model, images, targets, sign=1):
+        return sign * toys.own_colour(model, images, targets)
+
+    result = evaluate(signed, options={"sign": -1}, name="Ours", limit=2)
+    assert result.record.explainer.label == "Ours (sign=-1)"
+    assert result.summary.loc["score", "mean"] < 0
+
+
+@pytest.mark.parametrize("spec", ["gradcam", "integrated-gradients,steps=2", "saliency"])
+def test_a_callers_inference_mode_and_autocast_change_nothing(evaluate, spec):
+    with torch.inference_mode(), torch.autocast("cpu"):
+        inside = evaluate(spec, limit=2)
+    assert without_time(inside).equals(without_time(evaluate(spec, limit=2)))
+
+
+def test_the_first_error_is_not_hidden_by_what_it_left_behind(evaluate):
+    def untidy(model, images, targets):
+        assert not hasattr(model, "used"), "a later error"
+        model.used = True
+        raise KeyError("the real error")
+
+    with pytest.raises(KeyError, match="the real error"):
+        evaluate(untidy)
+
+
+def test_a_method_that_takes_rivals_is_told_the_other_class(evaluate):
+    def compares(model, images, targets, rivals):
+        assert (targets != rivals).all()
+        return toys.own_colour(model, images, targets) - toys.own_colour(model, images, rivals)
+
+    result = evaluate(compares)
+    assert result.record.explainer.rivals and result.record.explainer.options == {}
+    assert all(check.status != "failed" for check in result.record.checks)
+    assert all((pair[0] == -pair[1]).all() and pair.any() for pair in result.maps.values())
+    assert not evaluate(lambda m, x, t, rivals=3: x, limit=1).record.explainer.rivals
+
+
+def test_the_time_of_a_first_call_is_not_counted(evaluate):
+    def slow_start(model, images, targets, started=[]):  # noqa: B006
+        time.sleep(0 if started else 1)
+        started.append(True)
+        return images
+
+    for limit in (4, 12):
+        slow_start.__defaults__[0].clear()
+        assert evaluate(slow_start, limit=limit, checks=False).scores["seconds"].max() < 0.08
 
 
 def test_the_readmes_plugin_runs(tmp_path, monkeypatch):

@@ -10,6 +10,7 @@ from PIL import Image
 from torch import nn
 from typer.testing import CliRunner
 
+from duckrabbit.benchmark.tasks import Task
 from duckrabbit.cli import app
 
 COLOURS = ["red", "green", "blue"]
@@ -58,6 +59,10 @@ def write_squares(folder, count, training=0):
 
 def setting(squares):
     return ["--suite", str(squares), "--model", f"{squares}/model.py:Colours"]
+
+
+def task(squares):
+    return Task(str(squares), f"{squares}/model.py:Colours")
 
 
 def command(squares, *arguments):

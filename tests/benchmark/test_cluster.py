@@ -68,14 +68,12 @@ def test_two_nodes_give_one_workers_scores_though_one_is_killed(address, tmp_pat
     assert len(list((tmp_path / "notes").iterdir())) == 2
 
     shared = Record.read(next(tmp_path.glob("runs/*/*/*.json")))
-    assert (
-        toys.run_command(suite, tmp_path, "-eplugin.py:Method", "--out=alone", "--force").returncode
-        == 0
-    )
+    assert not toys.run_command(suite, tmp_path, "-eplugin.py:Method", "--out=alone", "--force").returncode
     alone = Record.read(next(tmp_path.glob("alone/*/*/*.json")))
     assert shared.complete
-    for ours, theirs in zip(shared.images, alone.images, strict=True):
-        assert (ours.id, ours.scores) == (theirs.id, pytest.approx(theirs.scores, abs=1e-5))
+    assert shared.images.ids == alone.images.ids
+    for name, column in shared.images.scores.items():
+        assert column == pytest.approx(alone.images.scores[name], abs=1e-5)
 
 
 def test_a_plugin_travels_with_its_helpers_to_a_machine_that_lacks_it(tmp_path, monkeypatch):

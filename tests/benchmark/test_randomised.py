@@ -9,7 +9,7 @@ import duckrabbit
 from duckrabbit.benchmark.models.clip import Similarity
 from duckrabbit.benchmark.models.imagenet import Grouped
 from duckrabbit.benchmark.models.randomising import randomise_last_layer
-from duckrabbit.benchmark.runner.checking import is_due
+from duckrabbit.benchmark.runner.checking import are_unfinished
 from duckrabbit.benchmark.runner.driver import Driver
 from duckrabbit.benchmark.runner.host import Host
 from duckrabbit.benchmark.runner.job import Job
@@ -102,43 +102,33 @@ def test_the_callers_own_explainer_is_not_left_randomised(tmp_path):
     assert explainer.own_model.features[0].weight.equal(toys.Colours().features[0].weight)
 
 
-def test_a_saved_fit_is_not_used_for_the_randomised_model(tmp_path):
+def test_a_saved_fit_is_not_used_for_the_randomised_model(tmp_path, runs):
     suite = toys.write_squares(tmp_path, 2, 2)
-    weights = []
-    for randomised in (None, "given"):
-        spec, model = f"{__file__}:Remembers", f"{suite}/model.py:Colours"
-        job = Job(spec, suite, model, randomised=randomised)
-        session = Session(job, Stage(job), isolated=True)
-        assert session.plan().header.run.key and session.learn(0)[1] is not None
-        weights.append(session.explainer.weight)
-    assert not weights[0].equal(weights[1])
+    result, said = runs(f"{__file__}:Remembers", suite=suite, checks=True)
+    assert result.record.run.key and "reused a saved fit" not in said
+    assert result.objection is None
 
 
-def test_checks_are_added_to_a_finished_run_without_scoring_it_again(
-    squares, tmp_path, monkeypatch
-):
-    def evaluate(**settings):
-        model = f"{squares}/model.py:Colours"
-        return duckrabbit.evaluate("gradcam", squares, model, out=tmp_path, **settings)
-
-    passes, complete = [], Driver.complete
-    monkeypatch.setattr(
-        Driver,
-        "complete",
-        lambda self, *a: passes.append(self.job.randomised) or complete(self, *a),
-    )
-    # As in a worker of its own, which alone may trust a model's file.
-    monkeypatch.setattr("duckrabbit.api.InProcess", isolated_in_process)
-    first, second, third = evaluate(checks=False), evaluate(), evaluate()
-    assert passes == [None, "given"] and first.path == second.path
+def test_checks_are_added_to_a_finished_run_without_scoring_it_again(runs):
+    (first, _), (second, said), (third, _) = (runs("gradcam", checks=c) for c in (0, 1, 1))
+    assert first.path == second.path and "reused" in said and "replaced" not in said
     assert first.record.randomised is None and second.record.checks
     assert first.record.images == second.record.images and second.record == third.record
 
 
-def isolated_in_process():
-    worker = InProcess()
-    worker.host = Host(isolated=True)
-    return worker
+def test_a_plugin_that_refuses_its_second_load_is_not_ranked(squares):
+    loads = []
+
+    class Once(duckrabbit.Explainer):
+        def __init__(self):
+            loads.append(self)
+            if len(loads) > 1:
+                raise duckrabbit.UserError("Not again.")
+
+        def explain(self, model, images, targets):
+            return toys.own_colour(model, images, targets)
+
+    assert "Not again" in duckrabbit.evaluate(Once, squares, toys.Colours()).objection
 
 
 def test_previews_and_controls_are_spared(squares):
@@ -177,5 +167,5 @@ def test_an_explainer_that_keeps_its_first_model_is_not_taken_for_ignoring_it(sq
 
 def test_checks_that_did_not_run_to_their_end_are_due_again(squares):
     record = duckrabbit.evaluate(class_activation, squares, toys.Colours()).record
-    broken = record.model_copy(update={"checks": [Check(name="runs", status="failed", message="")]})
-    assert is_due(Job(""), broken) and not is_due(Job(""), record)
+    broken = record.but(checks=[Check(name="runs", status="failed", message="")])
+    assert are_unfinished(broken) and not are_unfinished(record)

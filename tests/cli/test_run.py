@@ -1,5 +1,6 @@
 """The command itself, in processes of its own."""
 
+import contextlib
 import os
 import signal
 import subprocess
@@ -11,10 +12,13 @@ import pytest
 import toys
 from PIL import Image
 
+from duckrabbit.benchmark.runner.child import Child
+from duckrabbit.benchmark.runner.job import Job
 from duckrabbit.records.record import Record
+from duckrabbit.submitting.checks import check_on
 
 PLUGINS = """
-import os, pathlib, time, torch
+import multiprocessing, os, pathlib, time, torch, traceback
 
 def good(model, images, targets):
     noise = torch.randn(len(images), 32, 32)
@@ -23,8 +27,21 @@ def good(model, images, targets):
 def raises(model, images, targets):
     raise KeyError("the plugin's own fault")
 
-def hangs(model, images, targets):
-    time.sleep(600)
+def pooled(model, images, targets):
+    pool = multiprocessing.get_context("fork").Pool(2)
+    pathlib.Path("pool").write_text(" ".join(str(each.pid) for each in pool._pool))
+    pool.map(time.sleep, [600, 600])
+
+def hangs_in_the_checks(model, images, targets):
+    if any("conformance" in frame.filename for frame in traceback.extract_stack()):
+        print("hanging")
+        time.sleep(600)
+    return good(model, images, targets)
+
+def stops(model, images, targets):
+    answer = 6 * 7
+    breakpoint()
+    return images
 
 def dies(model, images, targets):
     os._exit(3)
@@ -57,7 +74,7 @@ def results(folder):
 
 
 def scores(record):
-    return {row.id: row.scores for row in record.images}
+    return record.images.ids, record.images.scores
 
 
 def wait_for(condition):
@@ -67,9 +84,56 @@ def wait_for(condition):
         time.sleep(0.05)
 
 
+def still_running(folder):
+    """The processes of the plugin's own pool."""
+    pool = []
+    for pid in (folder / "pool").read_text().split():
+        with contextlib.suppress(psutil.NoSuchProcess):
+            pool.append(psutil.Process(int(pid)))
+    return [p for p in psutil.wait_procs(pool, timeout=3)[1] if p.status() != psutil.STATUS_ZOMBIE]
+
+
+def test_a_plugins_own_pool_ends_with_the_command(squares, folder):
+    process = subprocess.Popen(toys.command(squares, "-emine.py:pooled"), cwd=folder)
+    wait_for(lambda: (folder / "pool").exists() and (folder / "pool").read_text())
+    process.terminate()
+    assert process.wait(timeout=30) and not still_running(folder)
+
+
+def test_a_hang_in_the_checks_is_called_one_and_not_tried_again(squares, folder, capfd):
+    job = Job(f"{folder}/mine.py:hangs_in_the_checks", toys.task(squares), time_limit=0.2)
+    assert "time limit of 1.8 s" in check_on(Child(), job)["runs"].message
+    assert capfd.readouterr().out.count("hanging") == 1
+
+
+def test_breakpoint_gives_a_prompt_in_process(squares, folder):
+    command = toys.command(squares, "-emine.py:stops", "--limit=1", "--in-process")
+    typed = "p answer\nc\nc\n"
+    run = subprocess.run(command, cwd=folder, input=typed, capture_output=True, text=True)
+    assert run.returncode == 0 and "(Pdb) 42" in run.stdout
+
+
+def test_every_suite_and_model_that_is_named_is_run(squares, tmp_path):
+    other = toys.write_squares(tmp_path, 2)
+    models = [f"--model={squares}/model.py:Colours,name={name}" for name in "ab"]
+    suites = "--suite", squares, "--suite", other
+    toys.cli("run", "-eoutline", *suites, *models, "--in-process", "--out", tmp_path / "runs")
+    found = {path.parts[-3:-1] for path in tmp_path.glob("runs/*/*/*.json")}
+    assert found == {(suite.name, name) for suite in (squares, other) for name in "ab"}
+
+
+def test_a_smaller_run_leaves_a_larger_ones_picture(squares, tmp_path):
+    arguments = "run", "-eoutline", *toys.setting(squares), "--in-process", "--out", tmp_path
+    toys.cli(*arguments)
+    (picture,) = tmp_path.glob("*/*/maps.png")
+    before = picture.read_bytes()
+    assert "maps-1.png" in toys.cli(*arguments, "--limit=1").stdout
+    assert picture.read_bytes() == before and picture.with_name("maps-1.png").exists()
+
+
 def test_bad_plugins_take_no_other_down(squares, folder):
     (folder / "broken.py").write_text("import no_such_library")
-    names = ["raises", "hangs", "dies", "meddles", "good"]
+    names = ["raises", "pooled", "dies", "meddles", "good"]
     plugins = ["-ebroken.py:explain", *(f"-emine.py:{name}" for name in names)]
     run = toys.run_command(
         squares, folder, *plugins, "-eoracle", "--time-limit=6", "--batch-size=1"
@@ -81,12 +145,9 @@ def test_bad_plugins_take_no_other_down(squares, folder):
     assert [name for name in names if records[name].complete] == ["meddles", "good"]
     assert "in raises" in run.stderr and "the plugin's own fault" in run.stderr
     assert "loaded 2" in run.stdout
-    assert "in hangs" in run.stderr and "no_such_library" in run.stderr
-    ranking = [line.split() for line in run.stdout.splitlines()]
-    assert [line[:2] for line in ranking if line and line[0] in ("1", "2", "3")] == [
-        ["1", "mine:good"],
-        ["2", "mine:meddles"],
-    ]
+    assert "in pooled" in run.stderr and "no_such_library" in run.stderr
+    assert run.stdout.rindex("mine:good  ") < run.stdout.rindex("mine:meddles  ")
+    assert "on cpu (" in run.stderr and not still_running(folder)
     assert Image.open(next(folder.glob("runs/*/*/maps.png"))).width > 500
 
 
@@ -128,7 +189,8 @@ def test_a_stopped_run_resumes_to_the_same_scores(squares, folder):
     said = "".join(process.communicate(timeout=240)[1] for process in both)
     assert [process.returncode for process in both] == [0, 0]
     assert said.count("resuming, with 8 of 12") == 1 and said.count("reused") == 1
-    toys.run_command(squares, folder, "-emine.py:good", "--out=unbroken")
+    good = f"-e{folder}/mine.py:good", "--in-process", "--skip-checks"
+    toys.cli("run", *good, *toys.setting(squares), "--out", folder / "unbroken")
     assert scores(results(folder / "runs")["stalls"]) == scores(
         results(folder / "unbroken")["good"]
     )
@@ -144,7 +206,7 @@ def test_an_edited_helper_is_never_served_from_the_cache(squares, tmp_path):
         (tmp_path / "helper.py").write_text(f"SIGN = {sign}")
         assert "reused" not in toys.run_command(squares, tmp_path, "-esigned.py:explain").stderr
         (record,) = results(tmp_path / "runs").values()
-        assert record.run.key and record.images[0].scores["box_hit"] == hit
+        assert record.run.key and record.images.scores["box_hit"][0] == hit
 
 
 @pytest.mark.parametrize(

@@ -62,7 +62,8 @@ def test_one_map_for_both_classes_separates_nothing(case):
 def test_only_pixel_order_matters(case, increasing):
     maps, notes = case
     before, after = metrics.score_all(maps, *notes), metrics.score_all(increasing(maps), *notes)
-    for name in before.keys() - {"box_mass", "separation_8", "separation_16", "separation_32"}:
+    blurred = {name for name in before if name[-1].isdigit()}
+    for name in before.keys() - blurred - {"box_mass", "difference"}:
         assert after[name] == before[name]
 
 
@@ -111,7 +112,7 @@ def test_regions_score_one_on_their_own_kind(case):
 def test_scores_are_bounded_for_signed_and_negative_maps(case, shift):
     maps, notes = case
     for name, value in metrics.score_all(maps + shift, *notes).items():
-        assert (-1 if "separation" in name else 0) <= value <= 1
+        assert metrics.METRICS[name].low <= value <= metrics.METRICS[name].high
 
 
 @pytest.mark.parametrize(

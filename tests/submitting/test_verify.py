@@ -30,6 +30,11 @@ def edit(file, change):
     file.write_text(json.dumps(content))
 
 
+def drop_last(table):
+    for column in table.values():
+        drop_last(column) if isinstance(column, dict) else column.pop()
+
+
 def status(file):
     return standing.status(reading.read_folders([file])[0][0])
 
@@ -44,19 +49,22 @@ def test_an_honest_file_is_valid_however_it_was_saved(squares, file):
     ("change", "reason"),
     [
         (lambda c: c.pop("suite"), "is not a result: suite"),
-        (lambda c: c["images"].pop(), "incomplete"),
-        (lambda c: (c["images"].pop(), c["run"].update(planned=11)), "preview"),
-        (lambda c: (c["images"].pop(), c["run"].update(planned=11), c["suite"].update(size=11)),
-         "not for the suite"),
+        (lambda c: drop_last(c["images"]), "incomplete"),
+        (lambda c: (drop_last(c["images"]), c["run"].update(planned=11)), "preview"),
+        (lambda c: (drop_last(c["images"]), c["run"].update(planned=11),
+                    c["suite"].update(size=11)), "not for the suite"),
+        (lambda c: c["suite"].update(unit=2), "not for the suite"),
+        (lambda c: c["metrics"]["rankings"]["score"].update(blurs={"difference": 0}), "What ranks"),
+        (lambda c: c["metrics"]["listed"]["deletion"].update(best="low"), "is not ours"),
         (lambda c: c["suite"].update(fingerprint="0"), "not for the suite"),
         (lambda c: c["model"].update(fingerprint="0"), "Its model is not"),
         (lambda c: c["metrics"].update(version=0), "of the metrics"),
-        (lambda c: c["images"].reverse(), "in their order"),
-        (lambda c: c["images"][0]["scores"].update(separation_8=None), "separation_8 must be"),
-        (lambda c: c["images"][0]["scores"].update(separation=-1), "mean of its two"),
+        (lambda c: c["images"]["ids"].reverse(), "in their order"),
+        (lambda c: c["images"]["scores"].update(separation_8=[None] * 12), "separation_8 must be"),
+        (lambda c: c["images"]["scores"].update(separation=[-1] * 12), "mean of its two"),
         (lambda c: c.update(randomised=None), "--skip-checks"),
         (lambda c: c["checks"].pop(0), "checks are left out"),
-        (lambda c: c["randomised"]["images"].pop(), "randomised model"),
+        (lambda c: drop_last(c["randomised"]["images"]), "randomised model"),
         (lambda c: c["explainer"].update(control=True), "controls"),
         (lambda c: c["explainer"].update(package="theirs 1.0"), "name of its own"),
         (lambda c: c["explainer"].update(label="gradcam"), "label"),
@@ -90,8 +98,8 @@ def test_a_rerun_verifies_an_honest_file_and_fails_an_edited_score(squares, file
     assert rerun().exit_code == 0 and status(file) == "verified"
 
     def flatter(content):
-        for row in content["images"]:
-            row["scores"]["separation_32"] -= 0.05
+        scores = content["images"]["scores"]
+        scores["separation_32"] = [value - 0.05 for value in scores["separation_32"]]
 
     edit(file, flatter)
     assert status(file) == "self-reported"
@@ -132,6 +140,38 @@ def test_a_rerun_has_the_files_options_as_they_were(squares, tmp_path, monkeypat
 def test_agreement_is_the_mean_within_001_and_95_percent_of_images_within_002(shift, agrees):
     pair = (Scores(record("a", values)) for values in (NOISE[0] + np.array(shift), NOISE[0]))
     assert (not list(agreement.disagreements(*pair))) == agrees
+
+
+NOISY = """
+import os, torch
+
+def explain(model, images, targets):
+    torch.randn(int(os.environ["OTHER_NOISE"]))
+    return images[range(len(images)), targets] + 2 * torch.randn(len(images), 32, 32)
+"""
+
+
+def test_a_stochastic_method_is_compared_by_its_means(runs, tmp_path, monkeypatch):
+    monkeypatch.setattr("duckrabbit.submitting.rerun.Child", InProcess)
+    (tmp_path / "noisy.py").write_text(NOISY)
+    suite = toys.write_squares(tmp_path, 40)
+    monkeypatch.setenv("OTHER_NOISE", "16")
+    result, _ = runs("noisy.py:explain", suite, checks=True)
+    assert result.record.explainer.stochastic
+    monkeypatch.setenv("OTHER_NOISE", "1600")
+    arguments = "verify", result.path, "--rerun", "-enoisy.py:explain", *toys.setting(suite)
+    run = toys.cli(*arguments)
+    assert "verified by a rerun" in run.stdout and "paired tests" in run.stderr
+
+    # A gain of 0.12, under so much noise that a plain paired test would pass it.
+    hidden = np.tile([0.52, -0.28], 20) + result.scores["discrimination"]
+    edit(result.path, lambda c: c["images"]["scores"].update(discrimination=hidden.tolist()))
+    assert "discrimination is" in toys.cli(*arguments).stdout
+
+
+def test_only_a_method_whose_maps_follow_the_seed_is_recorded_as_stochastic(runs, honest):
+    assert runs("gradient-shap", checks=True)[0].record.explainer.stochastic is True
+    assert duckrabbit.Result.load(honest).record.explainer.stochastic is False
 
 
 def test_a_file_may_not_hide_that_its_method_fits():

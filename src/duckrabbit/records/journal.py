@@ -52,7 +52,7 @@ class Journal:
 
     @property
     def renewal(self) -> str | None:
-        """Names a forced run to its fits, so that they are discarded once and not at each resume."""
+        """Names a forced run to its fits, so that they are discarded only when it begins."""
         return self.folder.name if self.state.forced and not self.state.ended else None
 
     @property

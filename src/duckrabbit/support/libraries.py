@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from importlib import metadata
 from pathlib import Path
 
@@ -52,6 +52,11 @@ def digest_of(name: str) -> str:
         for entry in files_under(place)
         if entry.name.endswith(CODE) and (stat := entry.stat())
     )
+    return _digest(tuple(files))
+
+
+@lru_cache(maxsize=64)
+def _digest(files: tuple[tuple[str, str, int, int], ...]) -> str:
     path = storage.cache_folder() / "libraries" / fingerprints.of(files)
     if (kept := storage.read_sealed(path)) is not None:
         return kept.decode()

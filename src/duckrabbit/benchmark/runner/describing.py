@@ -86,7 +86,7 @@ def _declared(function: Any, given: Any) -> Metric:
 
 
 def _code_of(function: Any) -> str | None:
-    """Only to tell two metrics of one name apart. A user's metric is computed whenever asked for."""
+    """Only to tell two metrics of one name apart: a user's metric is never reused."""
     inner = function.func if isinstance(function, partial) else function
     with suppress(OSError, TypeError, AttributeError):
         module = inspect.getmodule(inner)

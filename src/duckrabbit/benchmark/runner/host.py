@@ -1,4 +1,4 @@
-"""The worker's end of the line: it answers calls, and keeps the task and the session between them."""
+"""The worker's end of the line: it answers calls, and keeps what it has loaded between them."""
 
 import bdb
 import os

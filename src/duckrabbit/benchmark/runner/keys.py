@@ -71,7 +71,7 @@ def of_maps(work: str, images: list[int], device: str) -> str:
 
 
 def of_scores() -> str:
-    """Of any metric of ours. A result's scores are reused only with the maps that they came from."""
+    """Of any metric of ours. Scores are reused only with the very maps that they came from."""
     return _code("metrics/*.py", "benchmark/runner/scoring.py")[:12]
 
 

@@ -67,7 +67,7 @@ class Session:
 
     @property
     def explained_model(self) -> nn.Module:
-        """The one that the maps are scored against, which no plugin is given unless it is its own."""
+        """The one that scores the maps. A plugin has only a copy, unless the model is its own."""
         return self._explained(self._given)
 
     def plan(self, facts: TaskFacts) -> Plan:

@@ -92,7 +92,7 @@ def _sessions(
             if unknown:
                 raise UserError(
                     f"{session.explainer.name} is fitted on {task.suite.name}, and that suite or "
-                    f"the model has no {unknown[0]}. Name a --suite with the classes that you ask about."
+                    f"the model has no {unknown[0]}. Name a --suite that has both classes."
                 )
             session.prepare(fold(), {})
         with progress.bar(session.plugin.info.label, 1) as advance:

@@ -1,4 +1,4 @@
-"""Where a job's work is done, and how a call is made there. `child` and `cluster` have the others."""
+"""Where a job's work is done, and how a call is made there. See also `child` and `cluster`."""
 
 import time
 from concurrent.futures import Future
@@ -74,7 +74,7 @@ class Pending(Generic[Answer]):
 def ask(
     worker: Worker, job: Job, call: Call[Answer], first: Call[None] | None = None
 ) -> Answer | Failure:
-    """One call, after `first`. Tried again if the process dies, which may be the machine's fault."""
+    """One call, after `first`. Tried again if the process dies, as the machine may be at fault."""
 
     def attempt() -> Answer | Failure:
         failure = Pending(worker, job, first).answer() if first else None
