@@ -291,7 +291,7 @@ def test_the_summary_has_the_boards_numbers():
     assert result.summary.loc["separation", "mean"] == pytest.approx(0.503, abs=5e-4)
     assert result.breakdown.loc[("all", "separation"), "mean"] == pytest.approx(0.571, abs=5e-4)
     (table,) = board.boards([reading.Filed(result.record)])
-    for column in columns.every(table):
+    for column in columns.Columns.of(table).every:
         on_the_board = column.estimate(table.methods[0].scores)
         assert result.summary.loc[column.name, "mean"] == on_the_board.mean
 
@@ -300,7 +300,12 @@ def test_scores_name_each_animal_and_its_role(drawn):
     scores = duckrabbit.evaluate("center", drawn, limit=3).scores
     host, hidden = drawn[2].animals
     columns = ["label_a", "role_a", "label_b", "role_b"]
-    assert scores.loc["nested-000", columns].tolist() == [host.label, "host", hidden.label, "hidden"]
+    assert scores.loc["nested-000", columns].tolist() == [
+        host.label,
+        "host",
+        hidden.label,
+        "hidden",
+    ]
     assert scores.loc["apart-000", "role_a"] == "first"
 
 

@@ -68,7 +68,9 @@ def test_two_nodes_give_one_workers_scores_though_one_is_killed(address, tmp_pat
     assert len(list((tmp_path / "notes").iterdir())) == 2
 
     shared = Record.read(next(tmp_path.glob("runs/*/*/*.json")))
-    assert not toys.run_command(suite, tmp_path, "-eplugin.py:Method", "--out=alone", "--force").returncode
+    assert not toys.run_command(
+        suite, tmp_path, "-eplugin.py:Method", "--out=alone", "--force"
+    ).returncode
     alone = Record.read(next(tmp_path.glob("alone/*/*/*.json")))
     assert shared.complete
     assert shared.images.ids == alone.images.ids

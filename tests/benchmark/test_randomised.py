@@ -10,12 +10,6 @@ from duckrabbit.benchmark.models.clip import Similarity
 from duckrabbit.benchmark.models.imagenet import Grouped
 from duckrabbit.benchmark.models.randomising import randomise_last_layer
 from duckrabbit.benchmark.runner.checking import are_unfinished
-from duckrabbit.benchmark.runner.driver import Driver
-from duckrabbit.benchmark.runner.host import Host
-from duckrabbit.benchmark.runner.job import Job
-from duckrabbit.benchmark.runner.session import Session
-from duckrabbit.benchmark.runner.stage import Stage
-from duckrabbit.benchmark.runner.workers import InProcess
 from duckrabbit.benchmark.suites.subset import among_ranked
 from duckrabbit.explainers.methods.pipnet.network import Network
 from duckrabbit.explainers.methods.pipnet.trunk import Trunk

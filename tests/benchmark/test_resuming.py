@@ -103,7 +103,9 @@ def test_a_forced_run_resumes_from_any_point_and_never_brings_back_the_old_resul
         assert on_disk.complete and len(on_disk.maps) == 4
         result, said = run(force=resumed_with_force)
         assert numbers(result) == expected, count
-        assert [Result.load(p).record for p in out.glob("*/*/.replaced/*/*.json")][:1] == [old.record]
+        assert [Result.load(p).record for p in out.glob("*/*/.replaced/*/*.json")][:1] == [
+            old.record
+        ]
         notices += said
     assert count > 12 and "resuming, with 2 of 4" in notices and "reused a saved fit" in notices
 

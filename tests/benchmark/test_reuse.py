@@ -134,8 +134,7 @@ def library(tmp_path, monkeypatch, runs):
     (folder / "inner.py").write_text("SIGN = +1")
     (tmp_path / "mine").mkdir()
     (tmp_path / "mine" / "signed.py").write_text(
-        "import biglibrary\n"
-        "explain = lambda model, x, t: biglibrary.SIGN * x[range(len(x)), t]"
+        "import biglibrary\nexplain = lambda model, x, t: biglibrary.SIGN * x[range(len(x)), t]"
     )
     monkeypatch.syspath_prepend(folder.parent)
     return folder

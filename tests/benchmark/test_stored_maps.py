@@ -119,7 +119,9 @@ def test_a_metric_added_in_one_place_is_scored_from_the_maps_and_shown(
     for sample in STORED.glob("format-*.json"):
         assert Result.load(sample).summary["mean"].notna()["score"]
     monkeypatch.delitem(metrics.METRICS, "spread")
-    assert Result.load(result.path).summary.loc["spread", "mean"] == pytest.approx(np.mean(expected))
+    assert Result.load(result.path).summary.loc["spread", "mean"] == pytest.approx(
+        np.mean(expected)
+    )
 
 
 @pytest.mark.parametrize("command", ["run", "rescore"])
@@ -130,7 +132,9 @@ def test_a_changed_metric_rescores_and_the_old_numbers_are_kept(first, runs, mon
     said = runs("mine.py:explain")[1] if command == "run" else toys.cli("rescore").stderr
     now = Result.load(first.path).record
     for new, old in ((now, first.record), (now.randomised, first.record.randomised)):
-        assert new.images.scores["discrimination"] == [-v for v in old.images.scores["discrimination"]]
+        assert new.images.scores["discrimination"] == [
+            -v for v in old.images.scores["discrimination"]
+        ]
     assert Result.load(re.search(r"kept as (\S+)", said)[1]).record == first.record
 
 
@@ -189,7 +193,9 @@ def test_a_metric_cannot_spoil_anothers_inputs(squares):
     def sees(maps, images, predict):
         return maps.max(axis=(1, 2, 3)) * predict(images).max(axis=1)
 
-    result = duckrabbit.evaluate(toys.own_colour, squares, toys.Colours(), 11, metrics=[vandal, sees])
+    result = duckrabbit.evaluate(
+        toys.own_colour, squares, toys.Colours(), 11, metrics=[vandal, sees]
+    )
     assert (result.scores["sees"] > 0).all()
 
 

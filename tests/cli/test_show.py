@@ -26,7 +26,9 @@ def test_maps_come_in_the_order_of_the_names(squares):
 
 def test_a_named_model_needs_only_the_two_labels(squares, tmp_path):
     picture, model = squares / "00.png", f"{squares}/model.py:Colours"
-    invoke("show", picture, "red", "blue", "-egradcam", "--model", model, "--out", tmp_path / "a.png")
+    invoke(
+        "show", picture, "red", "blue", "-egradcam", "--model", model, "--out", tmp_path / "a.png"
+    )
     assert Image.open(tmp_path / "a.png").width > 300
 
 
@@ -48,7 +50,9 @@ def test_show_replaces_its_own_picture_and_no_other(squares, tmp_path):
 def test_show_draws_a_suites_image_or_puts_any_picture_to_clip(tmp_path):
     invoke("show", "nested-001", "-egradcam", "-eoracle", "--out", tmp_path / "a.png")
     Image.new("LA", (90, 60), (99, 255)).save(tmp_path / "grey.png")
-    run = invoke("show", tmp_path / "grey.png", "duck", "rabbit", "-eedges", "--out", tmp_path / "b.png")
+    run = invoke(
+        "show", tmp_path / "grey.png", "duck", "rabbit", "-eedges", "--out", tmp_path / "b.png"
+    )
     assert "Asking clip about duck and rabbit" in run.stderr
     assert Image.open(tmp_path / "a.png").width > Image.open(tmp_path / "b.png").width
 

@@ -5,9 +5,10 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache, lru_cache
+from functools import cache
 from importlib import metadata
 from pathlib import Path
+from types import ModuleType
 
 import duckrabbit
 from duckrabbit.support import fingerprints, storage
@@ -46,17 +47,23 @@ def digest_of(name: str) -> str:
 
     It is read once, and again only when a file's size or time has changed.
     """
+    module = sys.modules.get(name)
+    return _digest(name) if module is None else _as_imported(name, module)
+
+
+@cache
+def _as_imported(name: str, module: ModuleType) -> str:
+    """What a process has imported does not change with the disk."""
+    return _digest(name)
+
+
+def _digest(name: str) -> str:
     files = sorted(
         (entry.path[len(str(place)) :], entry.path, stat.st_size, stat.st_ctime_ns)
         for place in places_of(name)
         for entry in files_under(place)
         if entry.name.endswith(CODE) and (stat := entry.stat())
     )
-    return _digest(tuple(files))
-
-
-@lru_cache(maxsize=64)
-def _digest(files: tuple[tuple[str, str, int, int], ...]) -> str:
     path = storage.cache_folder() / "libraries" / fingerprints.of(files)
     if (kept := storage.read_sealed(path)) is not None:
         return kept.decode()

@@ -137,7 +137,7 @@ class _Work:
             busy = (time.process_time() - worked) / (time.perf_counter() - start)
             self._overlap |= explained.made.warm and busy < self._task.cores - 0.8
             return explained
-        self._session.recover()  # Only now has the traceback let go of the plugin's tensors.
+        self._session.recover(memory)  # Only now has the traceback let go of its tensors.
         return refused
 
 

@@ -142,12 +142,13 @@ class Session:
             model, device = self._explained(self._model), self.task.device
             return asking.ask(self.explainer, model, pixels, targets, self.job.seed, device)
 
-    def recover(self) -> None:
+    def recover(self, out_of_memory: bool) -> None:
         """After an error, which may have left hooks on the model that would cause another."""
         if not self.plugin.info.fits:
             self._model = self._spare_model()
-        gc.collect()
-        torch.cuda.empty_cache()
+        if out_of_memory:
+            gc.collect()
+            torch.cuda.empty_cache()
 
     def check(self) -> list[Check]:
         """The conformance checks, on the suite's first two images."""
