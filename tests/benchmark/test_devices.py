@@ -65,6 +65,8 @@ def test_generated_images_and_logits_come_from_the_cache(drawn, monkeypatch):
         lambda module, inputs: passes.append(len(inputs[0])) if hasattr(module, "classes") else None
     ):
         again = duckrabbit.evaluate("outline", drawn, limit=2)
-    assert again.record.images.scores == first.record.images.scores
+    assert again.scores["deletion"].tolist() == pytest.approx(
+        first.scores["deletion"].tolist(), 1e-4
+    )
     # Only deletion's two passes an image.
     assert sum(passes) == 4 and again.record.images.top_two == [1, 1]

@@ -80,9 +80,8 @@ def numbers(result):
     return record.images.scores, record.checks, record.randomised, maps, len(record.fits)
 
 
-@pytest.mark.parametrize("resumed_with_force", [False, True])
 def test_a_forced_run_resumes_from_any_point_and_never_brings_back_the_old_result(
-    run, killed_at, tmp_path, monkeypatch, resumed_with_force
+    run, killed_at, tmp_path, monkeypatch
 ):
     old = run()[0]
     cache, out = Path(os.environ["DUCKRABBIT_CACHE"]), tmp_path / "runs"
@@ -92,8 +91,8 @@ def test_a_forced_run_resumes_from_any_point_and_never_brings_back_the_old_resul
     monkeypatch.setenv("SIGN", "-1")
     expected, notices = numbers(run(force=True)[0]), ""
     assert expected[0] != old.record.images.scores
-    # Before its first file, a forced run has not begun. The two cases take turns with the points.
-    for count in itertools.count(1 + resumed_with_force, 2):
+    # Before its first file, a forced run has not begun.
+    for count in itertools.count(1):
         for folder in (cache, out):
             shutil.rmtree(folder)
             shutil.copytree(tmp_path / f"saved-{folder.name}", folder)
@@ -101,7 +100,7 @@ def test_a_forced_run_resumes_from_any_point_and_never_brings_back_the_old_resul
             break
         on_disk = Result.load(old.path)
         assert on_disk.complete and len(on_disk.maps) == 4
-        result, said = run(force=resumed_with_force)
+        result, said = run(force=count % 2 == 0)
         assert numbers(result) == expected, count
         assert [Result.load(p).record for p in out.glob("*/*/.replaced/*/*.json")][:1] == [
             old.record
@@ -129,7 +128,7 @@ def test_damaged_work_is_done_again_with_a_line_that_says_so(run, pattern, damag
     assert "damaged" in said and numbers(result) == expected
 
 
-def test_a_full_cache_is_no_fault_of_the_plugins(run, tmp_path, monkeypatch, capsys):
+def test_a_full_cache_is_no_fault_of_the_plugins(run, tmp_path, monkeypatch, capfd):
     from duckrabbit.cli import main
 
     def full(path, content):
@@ -140,7 +139,7 @@ def test_a_full_cache_is_no_fault_of_the_plugins(run, tmp_path, monkeypatch, cap
     monkeypatch.setattr("sys.argv", ["duckrabbit", *arguments])
     with pytest.raises(SystemExit) as exit_:
         main()
-    assert exit_.value.code == 2 and "No space left" in capsys.readouterr().err
+    assert exit_.value.code == 2 and "No space left" in capfd.readouterr().err
     assert not list(tmp_path.glob("runs/*/*/*.json"))
 
 

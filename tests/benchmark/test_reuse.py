@@ -115,7 +115,7 @@ def test_a_fit_is_reused_unless_forced_changed_or_damaged(again, tmp_path):
     assert "made again, because " in (said := again()[1]) and "fitted.txt has changed" in said
 
     for saved in (tmp_path / os.environ["DUCKRABBIT_CACHE"]).glob("fits/*/done.*"):
-        saved.write_bytes(saved.read_bytes()[:-9] + b"?" + saved.read_bytes()[-8:])
+        saved.write_bytes(saved.read_bytes()[:-9] + b"!" + saved.read_bytes()[-8:])
     assert "because it is damaged" in again(limit=1, preview=True)[1]
 
 

@@ -63,7 +63,7 @@ def first(runs, tmp_path, monkeypatch):
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_maps_are_kept_without_loss_and_plateaus_take_little_room(tmp_path, dtype):
     noise = np.random.default_rng(0).normal(size=(2, 5, 7)).astype(dtype)
-    maps = [noise, noise * np.finfo(dtype).max / 8, np.kron(noise, np.ones((32, 32), dtype))]
+    maps = [noise, noise / 8 * np.finfo(dtype).max, np.kron(noise, np.ones((32, 32), dtype))]
     StoredMaps(tmp_path).add(Made(["a", "b/../c", "d"], maps, 1, True))
     stored = StoredMaps(tmp_path)
     assert all(np.array_equal(*pair) for pair in zip(stored.values(), maps, strict=True))

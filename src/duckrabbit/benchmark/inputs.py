@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from PIL import Image
 from torch import Tensor
 
-from duckrabbit.benchmark.suites.geometry import scaled
+from duckrabbit.benchmark.suites.geometry import scaled, scaled_masks
 from duckrabbit.benchmark.suites.suite import Sample
 from duckrabbit.metrics.maps import Floats
 from duckrabbit.metrics.pair import Kind, Pair
@@ -44,19 +44,15 @@ class Resized:
 
     @classmethod
     def of(cls, sample: Sample, model: Any) -> "Resized":
-        side, size = model.input_size, np.array(sample.image.size)
+        side = model.input_size
         first, second = sample.animals
-        masks = sample.masks
-        if masks is not None:
-            columns, rows = ((np.arange(side) + 0.5) * size[:, None] / side).astype(int)
-            masks = masks[:, rows[:, None], columns]
         return cls(
             sample.id,
             sample.level,
             pixels_of(sample.image, model),
             (first.label, second.label),
             *scaled(sample, side),
-            masks,
+            scaled_masks(sample, side),
             (sample.image.height, sample.image.width),
         )
 

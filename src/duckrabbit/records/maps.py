@@ -45,8 +45,9 @@ class _Place(NamedTuple):
 class StoredMaps(Mapping[str, Maps]):
     """By image id. A map is read when it is asked for. Each call's maps are one `.npz` file."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, order: Sequence[str] = ()) -> None:
+        """They come in the `order` of these ids, and otherwise as they were made."""
+        self.folder, self._order = folder, order
         self._damaged: set[Path] = set()
 
     def __getitem__(self, image: str) -> Maps:
@@ -63,7 +64,7 @@ class StoredMaps(Mapping[str, Maps]):
         return image in self._places
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._places)
+        return iter(dict.fromkeys([*filter(self.__contains__, self._order), *self._places]))
 
     def __len__(self) -> int:
         return len(self._places)

@@ -49,7 +49,7 @@ class Shelf:
                 f"The maps of {self.path} are not in {self._journals}. They are not kept in git: "
                 "run the method again to make them."
             )
-        return StoredMaps(folder)
+        return StoredMaps(folder, record.images.ids)
 
     def newest(self, key: str | None) -> Journal | None:
         """The last journal of this key. None behind a damaged one, which may have outdated it."""

@@ -1,5 +1,6 @@
 """A worker in a process of its own, which a plugin may bring down, and which leaves none behind."""
 
+import gc
 import io
 import os
 import pickle
@@ -105,6 +106,9 @@ def serve(address: str, secret: bytes, parent: int) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(line_buffering=True)  # It ends by being killed, without a flush.
     sys.breakpointhook = _no_prompt
+    # Importing makes a million objects and no garbage; collecting would take a fifth of its time.
+    usual = gc.get_threshold()
+    gc.set_threshold(100_000)
     from duckrabbit.benchmark.runner.host import Host
 
     host = Host(fresh=True, killable=True)
@@ -119,6 +123,7 @@ def serve(address: str, secret: bytes, parent: int) -> None:
                     error.add_note(f"In the worker:\n{traceback.format_exc()}")
                 reply = None, error
             connection.send(reply)
+            gc.set_threshold(*usual)
     _kill_family(os.getpid())
 
 

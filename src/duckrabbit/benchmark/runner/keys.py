@@ -15,7 +15,10 @@ from duckrabbit.records.record import ExplainerInfo
 from duckrabbit.support import fingerprints, libraries, sources
 
 _SUITES = sources.PACKAGE / "benchmark" / "suites"
-_MODELS = sources.PACKAGE / "benchmark" / "models"
+_TO_LOGITS = (
+    "benchmark/inputs.py",
+    *(f"benchmark/models/{name}.py" for name in ("classifier", "hooks", "shortcut")),
+)
 
 
 def of_images(suite: Suite) -> str:
@@ -31,11 +34,8 @@ def of_images(suite: Suite) -> str:
 def of_model(fingerprint: str, layers: Iterable[type], images: str) -> str:
     """Of the way from a sample to its logits. `layers` are the classes of the model's modules."""
     ours = {kind for kind in layers if kind.__module__.startswith("duckrabbit.")}
-    files = sources.imports_of({Path(inspect.getfile(kind)).resolve() for kind in ours}, [])
-    files |= {_MODELS / "classifier.py", _MODELS / "folding.py"} & set(_MODELS.glob("*.py"))
-    return fingerprints.of(
-        fingerprint, images, sources.of_code(files), _code("benchmark/inputs.py")
-    )
+    files = {Path(inspect.getfile(kind)).resolve() for kind in ours}
+    return fingerprints.of(fingerprint, images, sources.of_code(files), _code(*_TO_LOGITS))
 
 
 def of_logits(model: str, suite: Suite, device: str) -> str:
@@ -72,7 +72,7 @@ def of_maps(work: str, images: list[int], device: str) -> str:
 
 def of_scores() -> str:
     """Of any metric of ours. Scores are reused only with the very maps that they came from."""
-    return _code("metrics/*.py", "benchmark/runner/scoring.py")[:12]
+    return _code("metrics/*.py", "benchmark/runner/scoring.py", "benchmark/suites/geometry.py")[:12]
 
 
 def of_checks() -> str:
@@ -81,6 +81,7 @@ def of_checks() -> str:
 
 @cache
 def _code(*patterns: str, but: tuple[str, ...] = ()) -> str:
+    assert all(map(sources.ours, (*patterns, *but))), "A file that a key covers has moved."
     return sources.of_code(sources.ours(*patterns, but=but))
 
 

@@ -52,8 +52,7 @@ def _download() -> Path:
         import kagglehub
     except ImportError:
         raise UserError(
-            f"Downloading Ambivision needs kagglehub. Run `pip install kagglehub open_clip_torch`, "
-            f"or {by_hand}"
+            f"Downloading Ambivision needs kagglehub. Run `pip install kagglehub`, or {by_hand}"
         ) from None
     try:
         return Path(kagglehub.dataset_download(f"{DATASET}/versions/{VERSION}"))
