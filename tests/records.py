@@ -33,7 +33,7 @@ def changed(part, **values):
 def record(
     name, values, levels=LEVELS, control=False, blurred=None, contrast=None, version=2, **fields
 ):
-    """Every metric has `values`, as far as its range allows, but for a blur of 16 and `contrast`."""
+    """Every metric has `values`, within its range, but for a blur of 16 and `contrast`."""
     about, count = METRICS[version], len(levels)
     columns = dict.fromkeys(about.listed, values)
     if blurred is not None:

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import toys
 from playwright.sync_api import expect, sync_playwright
-from records import HOSTILE, NOISE, changed, record, write
+from records import HOSTILE, NOISE, changed, record, told_the_rival, with_metric, write
 
 import duckrabbit
 from duckrabbit.leaderboard import reading
@@ -21,8 +21,10 @@ def site(tmp_path_factory):
         record("good", 0.5 + NOISE[0] - 0.5 * APART),
         record("also good", 0.495 + NOISE[0][::-1] / 2),
         record("weak", 0.1 + NOISE[2] + 0.5 * APART),
-        record("oracle", np.ones(80), control=True),
+        with_metric(record("oracle", np.ones(80), control=True), "mine", 7, meaning="My own"),
     ]
+    for each in (made[0], told_the_rival(record("told", 0.7 + NOISE[1], contrast=NOISE[1]))):
+        made.append(each.but(suite=each.suite.but(name="rivals", fingerprint="rivals")))
     for name in HOSTILE:
         each = record(name, NOISE[3])
         texts = {"description": name, "citation": name, "options": {name: name}}
@@ -60,11 +62,11 @@ def page(browser, site):
 
 def column(page, number):
     cells = page.locator(f".level:visible tbody tr:not(.section) > :nth-child({number})")
-    return [text.removesuffix(" ‡") for text in cells.all_inner_texts()]
+    return [" ".join(text.removesuffix(" ‡").split()) for text in cells.all_inner_texts()]
 
 
 def test_the_table_shows_ties_and_is_sorted_and_switched_by_keyboard(page):
-    assert column(page, 1) == ["1=", "1=", "3", ""]
+    assert column(page, 1) == ["1 (1\N{EN DASH}2)", "2 (1\N{EN DASH}2)", "3", ""]
     page.get_by_role("button", name="method").focus()
     page.keyboard.press("Enter")
     assert column(page, 2) == ["also good", "good", "weak", "oracle"]
@@ -76,6 +78,19 @@ def test_the_table_shows_ties_and_is_sorted_and_switched_by_keyboard(page):
     page.keyboard.press("ArrowRight")
     assert column(page, 2) == ["weak", "also good", "good", "oracle"]
     assert column(page, 1) == [""] * 4
+
+
+def test_a_users_metric_has_a_column_and_a_small_suite_says_so(page):
+    assert column(page, 12) == ["-", "-", "-", "7.00"]
+    expect(page.locator("dl")).to_contain_text("My own. Higher is better.")
+    expect(page.locator("h1")).to_contain_text("(a small suite), metrics version 2")
+
+
+def test_a_method_that_is_told_the_rival_is_compared_on_contrast(page):
+    page.get_by_role("link", name="rivals").click()
+    assert (column(page, 1), column(page, 4)) == (["1", ""], ["1", "2"])
+    page.get_by_text("Compare two methods").click()
+    expect(page.get_by_role("status")).to_contain_text("higher than told on contrast")
 
 
 def test_a_comparison_turns_round_with_its_order(page):

@@ -74,7 +74,7 @@ def test_a_table_replaces_its_own_earlier_file_and_no_other(tmp_path, runs, endi
     if ending != "json":
         out.write_bytes(ours.replace(b"method", b"Method"))
         if ending == "csv":
-            pd.read_csv(out).assign(mine=1).to_csv(out, index=False)
+            pd.read_csv(out).copy().assign(mine=1).to_csv(out, index=False)
         refused(tmp_path, "--force", *command)
 
 

@@ -36,16 +36,23 @@ class Column:
     interval: bool = False
 
     @property
-    def sentence(self) -> str:
-        """What it is, with its chance and its best."""
+    def meaning(self) -> str:
+        text = self.about.meaning.strip() or "A metric of the author's own."
+        return text + "." * (text[-1] not in ".?!")
+
+    @property
+    def scale(self) -> str:
+        """Its chance and its best, as far as it declares them."""
         about = self.about
-        meaning = about.meaning.strip() or f"{'Your own' if about.own else 'A'} metric."
         facts = [] if about.chance is None else [f"chance is {about.chance:g}"]
         if about.best:
             best = about.high if about.best == "high" else about.low
             facts.append(f"{about.best}er is better" if best is None else f"the best is {best:g}")
-        scale = f" {', and '.join(facts).capitalize()}." if facts else ""
-        return meaning + "." * (meaning[-1] not in ".?!") + scale
+        return ", and ".join(facts)
+
+    @property
+    def sentence(self) -> str:
+        return self.meaning + f" {self.scale.capitalize()}." * bool(self.scale)
 
     def is_in(self, scores: Scores) -> bool:
         about = scores.record.metrics.listed.get(self.name)

@@ -9,6 +9,7 @@ from duckrabbit.metrics import RANKED_LEVELS
 from duckrabbit.records.record import MetricInfo, Record
 
 FLAGS = ("top_two", "sees_both", "contested", "flat_maps", "seconds")
+_FLAG = MetricInfo(low=0)
 
 
 class Scores:
@@ -44,7 +45,8 @@ class Scores:
         half = np.zeros(len(firsts), bool)
         for level in set(firsts):
             half[np.flatnonzero(firsts == level)[1::2]] = True
-        self._half = half[np.arange(len(images)) // self.unit]
+        self._units = np.arange(len(images)) // self.unit
+        self._half = half[self._units]
         self.blurs: dict[str, tuple[str, str]] = {}
         """For each ranking, the metric that is best on each half, and so is used on the other."""
         for name, ranking in record.metrics.rankings.items():
@@ -73,13 +75,16 @@ class Scores:
     def estimate(self, name: str, subset: str = "ranked") -> Estimate:
         if subset not in self._estimates:
             # All columns at once, which takes hardly longer than one.
-            rows = np.where(self.subsets[subset], np.array(list(self.columns.values())), np.nan)
-            found = statistics.estimates(rows, None if subset == "all" else self.groups, self.unit)
+            chosen = self.subsets[subset]
+            kept = np.isin(self._units, self._units[chosen])
+            rows = np.where(chosen, np.array(list(self.columns.values())), np.nan)[:, kept]
+            groups = None if subset == "all" else self.groups[kept]
+            found = statistics.estimates(rows, groups, self.unit)
             self._estimates[subset] = dict(zip(self.columns, found, strict=True))
         mean, low, high, count = self._estimates[subset][name]
         if not self.record.complete:
             return Estimate(np.nan, np.nan, np.nan, count)
-        about = self.declared(name) or MetricInfo(low=0)
+        about = self.declared(name) or _FLAG
         if about.low is not None and low < about.low:
             low = about.low
         if about.high is not None and high > about.high:

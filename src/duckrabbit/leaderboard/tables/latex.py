@@ -1,5 +1,6 @@
 """Boards as LaTeX tables that need only booktabs, under any engine and font encoding."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
@@ -52,7 +53,9 @@ _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030
 _LONGEST_NAME, _LONGEST_WORD = 11, 22
 _LINE, _NAMES, _GAP = 345, 52, 3
 """In points: the narrowest page that a table is made for, the least room for names, and a gap."""
-_ROWS = 26
+_HEADING = 150
+_HEIGHT = 31
+"""In lines: what a page has for rows, besides the caption and the notes."""
 _WIDTHS = {
     character: width
     for characters, width in (
@@ -113,11 +116,12 @@ def _lines(board: Board) -> Iterator[str]:
     entries = board.entries
     for number, panel in enumerate(panels(widths, _LINE - _NAMES)):
         names = min(_LINE - sum(map(widths.__getitem__, panel)), _longest_name(entries))
-        for start in range(0, len(entries), _ROWS):
-            rows = {entry: cells[entry] for entry in entries[start : start + _ROWS]}
+        heights = {entry: math.ceil(_points(notes.marked(entry)) / names) for entry in entries}
+        for part, some in enumerate(panels(heights, _HEIGHT)):
+            rows = {entry: cells[entry] for entry in some}
             yield r"\begin{table*}[tp]"
             yield r"\centering\scriptsize\setlength{\tabcolsep}{1.5pt}"
-            yield rf"\caption{{{_caption(board, panel, number > 0, start > 0)}}}"
+            yield rf"\caption{{{_caption(board, panel, number > 0, part > 0)}}}"
             yield from _tabular(board, panel, rows, names / _LINE)
             if not number:
                 said = [*notes.notes(board, list(rows)), *notes.verification(board, list(rows))]
@@ -130,8 +134,16 @@ def _lines(board: Board) -> Iterator[str]:
 def _caption(board: Board, panel: Sequence[Column], further: bool, continued: bool) -> str:
     heading = notes.heading(board) + ": further metrics" * further + ", continued" * continued
     how = f"Means on {notes.scope(board)}." if further else notes.caption(board)
-    parts = [f"{heading}.", *([] if continued else [how, *notes.legend(panel)])]
-    return _breakable(" ".join(parts), _LONGEST_WORD)
+    if continued:
+        return _breakable(f"{heading}.", _LONGEST_WORD)
+    parts = [_breakable(f"{heading}. {how}", _LONGEST_WORD)]
+    scales: dict[str, list[str]] = {}
+    for column in panel:
+        name = rf"\emph{{{_breakable(column.heading, _LONGEST_WORD)}}}"
+        parts.append(f"{name}: {_breakable(column.meaning, _LONGEST_WORD)}")
+        scales.setdefault(column.scale, []).append(name)
+    parts += [f"For {', '.join(names)}, {scale}." for scale, names in scales.items() if scale]
+    return " ".join(parts)
 
 
 def _tabular(
@@ -165,7 +177,7 @@ def _cell(cell: Cell) -> str:
         return "--"
     text = cell.text.replace("e-", r"\mathrm{e}{-}").replace("e+", r"\mathrm{e}")
     mean = rf"$\mathbf{{{text}}}$" if cell.best else f"${text}$"
-    return rf"{mean}\,{{\tiny${_bounds(cell).replace(',', '{,}')}$}}" if cell.interval else mean
+    return rf"{mean}\,{{\tiny${_bounds(cell)}$}}" if cell.interval else mean
 
 
 def _bounds(cell: Cell) -> str:
@@ -181,7 +193,8 @@ def _place(cell: Cell) -> str:
 def _heading(column: Column) -> str:
     """The caption has all of a long one."""
     text = notes.one_line(column.heading)
-    return text if len(text) <= 30 else f"{text[:18]}...{text[-9:]}"
+    shorter = (f"{text[: 2 * kept]}...{text[-kept:]}" for kept in range(10, 0, -1))
+    return next((each for each in (text, *shorter) if _points(each) <= _HEADING), "...")
 
 
 def _longest_name(entries: Sequence[Entry]) -> float:
@@ -201,7 +214,7 @@ def _width(column: Column, cells: Sequence[Cell]) -> float:
 
 
 def _small(text: str) -> float:
-    return 1.4 + 0.86 * _points(text) if text else 0
+    return 2 + 0.86 * _points(text) if text else 0
 
 
 def _points(text: str) -> float:

@@ -1,4 +1,4 @@
-"""Splitting columns among several tables, each narrow enough for its page."""
+"""Splitting columns or rows among several tables, so that each fits its page."""
 
 from collections.abc import Mapping
 from typing import TypeVar
