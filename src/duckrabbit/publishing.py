@@ -89,7 +89,7 @@ def write_site(
 def _read_from(sources: Sequence[Path]) -> list[Path]:
     """The results, and their sidecars."""
     results = [path for source in sources for path in reading.files_under(source)]
-    endings = sidecars.MAPS, sidecars.THUMBNAILS, sidecars.GALLERY, sidecars.VERIFIED
+    endings = sidecars.THUMBNAILS, sidecars.GALLERY, sidecars.VERIFIED
     return results + [path.with_suffix(ending) for path in results for ending in endings]
 
 
