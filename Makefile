@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run full test lint perf leaderboard
+.PHONY: run full test lint perf gpu-report leaderboard
 
 run: .venv/installed
 	$(BIN)/duckrabbit run --preview
@@ -19,6 +19,9 @@ lint: .venv/installed-dev
 
 perf: .venv/installed-dev
 	$(BIN)/python perf/compare.py
+
+gpu-report: .venv/installed-dev
+	$(BIN)/python perf/gpu_report.py
 
 leaderboard: .venv/installed
 	$(BIN)/duckrabbit leaderboard results --out README.md

@@ -1,9 +1,9 @@
 """Time each method beside its library's documented call: same model, device and images.
 
-    python perf/compare.py [--device cuda] [--model SPEC] [--only gradcam ...]
+    python perf/compare.py [--device cuda] [--suite SPEC] [--model SPEC] [--only gradcam ...]
 
 Prints a Markdown table of milliseconds an image, for both classes. Each library gets the quickest
-of several batch sizes.
+of several batch sizes. Both sides run without TF32, as the benchmark does.
 """
 
 import argparse
@@ -21,41 +21,42 @@ import torch
 
 import duckrabbit
 from duckrabbit import metrics
-from duckrabbit.benchmark.devices import choose_device, describe
+from duckrabbit.benchmark.devices import choose_device, describe, float32
 from duckrabbit.benchmark.inputs import Resized, batch_of
 
 SUITE = "photos,seed=1"
+HEADER = "| Work | Library | duckrabbit | Ratio |\n|---|--:|--:|--:|"
 
 
 class Bench:
-    def __init__(self, device: torch.device, spec: str | None) -> None:
-        self.device, self.spec = device, spec
+    def __init__(self, device: torch.device, suite: str, spec: str | None) -> None:
+        self.device, self.suite_spec, self.spec = device, suite, spec
         self.scale = 1 if device.type == "cpu" else 8
-        self.suite = duckrabbit.load_suite(SUITE)
+        self.suite = duckrabbit.load_suite(suite)
         self.model = duckrabbit.load_model(spec, self.suite).to(device)
         self.samples = [Resized.of(sample, self.model) for sample in self.suite[: 30 * self.scale]]
         self.images = batch_of([sample.pixels for sample in self.samples], device)
         indices = [[self.suite.classes.index(name) for name in s.labels] for s in self.samples]
         self.targets = torch.tensor(indices, device=device)
         # What a user would hand to a library: the bare network, and normalised images.
-        parts = copy.deepcopy((self.model.network, self.model.head))
+        twin = copy.deepcopy(self.model)
+        parts = [part for part in (twin.network, twin.head) if part is not None]
         self.network = torch.nn.Sequential(*parts).requires_grad_().eval()
-        self.layer = parts[0].get_submodule(self.model._layers["spatial_layer"])
+        self.layer = twin.spatial_layer
 
     def normalised(self, images: torch.Tensor) -> torch.Tensor:
-        return (images - self.model.mean) / self.model.std
+        return images if self.model.std is None else (images - self.model.mean) / self.model.std
 
     def time(self, work: Callable[..., Any], count: int, batch: int, repeats: int = 3) -> float:
-        """The quickest of some passes over `count` images, in milliseconds an image."""
-        times = []
+        """The quickest of some passes over up to `count` images, in milliseconds an image."""
+        times, count = [], min(count, len(self.images))
         for _ in range(repeats):
             start = time.perf_counter()
-            for pair in zip(
-                self.images[:count].split(batch), self.targets[:count].split(batch), strict=True
-            ):
-                work(*pair)
-            if self.device.type != "cpu":
-                torch.accelerator.synchronize()
+            parts = (whole[:count].split(batch) for whole in (self.images, self.targets))
+            with float32():
+                for pair in zip(*parts, strict=True):
+                    work(*pair)
+            self.targets[0].cpu()  # A copy waits for all the work that the device has queued.
             times.append(time.perf_counter() - start)
         return 1000 * min(times) / count
 
@@ -129,8 +130,8 @@ def lime(bench: Bench) -> tuple[float, float]:
 
     @torch.no_grad()
     def predict(pictures: np.ndarray) -> np.ndarray:
-        batch = torch.from_numpy(pictures).to(bench.device).permute(0, 3, 1, 2).contiguous()
-        return bench.network(bench.normalised(batch.float())).sigmoid().cpu().numpy()
+        batch = torch.from_numpy(pictures).float().to(bench.device).permute(0, 3, 1, 2).contiguous()
+        return bench.network(bench.normalised(batch)).sigmoid().cpu().numpy()
 
     def library(size: int) -> float:
         def work(images: torch.Tensor, targets: torch.Tensor) -> None:
@@ -140,7 +141,8 @@ def lime(bench: Bench) -> tuple[float, float]:
                     picture, predict, targets[0].tolist(), top_labels=None, batch_size=size
                 )
 
-        return bench.time(work, 1, 1, 1)
+        # A GPU's first pass at each batch size holds the choice of its kernels.
+        return bench.time(work, 1, 1, 1 if bench.scale == 1 else 2)
 
     theirs = min(library(size) for size in ((10, 25) if bench.scale == 1 else (100, 250)))
     return theirs, bench.ours("lime", 2 * bench.scale**2, 1)
@@ -149,7 +151,7 @@ def lime(bench: Bench) -> tuple[float, float]:
 def scores(bench: Bench) -> tuple[float, float]:
     import quantus
 
-    count = 30
+    count = min(30, len(bench.images))
     maps = (
         duckrabbit.get_explainer("gradcam")(
             bench.model, bench.images[:count], bench.targets[:count]
@@ -187,11 +189,13 @@ def captum_plugin(bench: Bench) -> tuple[float, float]:
         for column in targets.T:
             input_x_gradient(bench.network, bench.normalised(images), column)
 
-    count = 24 * bench.scale
+    count = min(24 * bench.scale, len(bench.suite) // 3)
     theirs = min(bench.time(outside, count, size * bench.scale, 2) for size in (4, 8))
     with tempfile.TemporaryDirectory() as out:
         plugin = f"{__file__}:input_x_gradient"
-        result = duckrabbit.evaluate(plugin, SUITE, bench.spec, 3 * count, bench.device, out=out)
+        result = duckrabbit.evaluate(
+            plugin, bench.suite_spec, bench.spec, 3 * count, bench.device, out=out, checks=False
+        )
     # As outside, the quickest pass counts; the first holds Captum's import.
     return theirs, 1000 * result.scores["seconds"].to_numpy().reshape(3, count).mean(axis=1).min()
 
@@ -207,19 +211,25 @@ WORK = {
 }
 
 
+def row(name: str, bench: Bench) -> str:
+    title, work = WORK[name]
+    theirs, ours = work(bench)
+    return f"| {title} | {theirs:,.2f} | {ours:,.2f} | {theirs / ours:.2f}x |"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device")
+    parser.add_argument("--suite", default=SUITE)
     parser.add_argument("--model")
     parser.add_argument("--only", nargs="+", choices=WORK, default=list(WORK))
     arguments = parser.parse_args()
-    bench = Bench(choose_device(arguments.device), arguments.model)
+    bench = Bench(choose_device(arguments.device), arguments.suite, arguments.model)
     print(f"{bench.model.name} on {describe(bench.device)}, torch {torch.__version__}")
     print()
-    print("| Work | Library | duckrabbit | Ratio |\n|---|--:|--:|--:|")
-    for title, work in (WORK[name] for name in arguments.only):
-        theirs, ours = work(bench)
-        print(f"| {title} | {theirs:,.1f} | {ours:,.1f} | {theirs / ours:.1f}x |", flush=True)
+    print(HEADER)
+    for name in arguments.only:
+        print(row(name, bench), flush=True)
     print(f"\nOne bare forward pass, in float32: {bench.forward():.2f} ms")
 
 

@@ -73,7 +73,7 @@ def _step(whole: nn.Module, node: fx.Node, sources: tuple[fx.Node, ...], rules: 
             if type(module) in rules:
                 step.rule = rules[type(module)]()
             return step  # type: ignore[no-any-return]
-        name, function = type(module).__name__, module.forward
+        name, function = type(module).__name__, module.__call__
     else:
         name = getattr(function, "__name__", function)
         function = getattr(Tensor, name) if node.op == "call_method" else function
