@@ -127,3 +127,9 @@ def test_a_method_that_fits_is_fitted_and_its_own_model_names_the_rival(tmp_path
 def test_a_model_of_one_class_is_refused():
     with pytest.raises(duckrabbit.UserError, match="at least two classes"):
         duckrabbit.contrastive(toys.own_colour)(lambda x: x[:, :1, 0, 0], IMAGES, [0, 0])
+
+
+def test_a_method_that_takes_rivals_is_refused():
+    wrapped = duckrabbit.contrastive(lambda model, images, targets, rivals: images)
+    with pytest.raises(duckrabbit.UserError, match="already compares two classes"):
+        duckrabbit.get_explainer(wrapped)

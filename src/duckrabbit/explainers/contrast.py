@@ -46,7 +46,7 @@ class Contrastive(Explainer):
 
     def _build(self) -> Explainer:
         inner = get_explainer(self._method, preview=self._preview, **self._given)
-        if getattr(inner, "takes_rivals", False):
+        if inner.takes_rivals:
             raise UserError(
                 f"{inner.name} takes `rivals`, so it already compares two classes. "
                 "Score it as it is, without duckrabbit.contrastive."
