@@ -24,8 +24,7 @@ _EPOCHS = 12
 _BATCH = 16
 _RATE = 4e-3
 _DECAY = 0.05
-_SMOOTHING = 0.02
-_MARGIN = 1.5
+_MARGIN = 4.0
 """How far the eyeless rendering's logits should keep from either twin's."""
 
 
@@ -98,18 +97,16 @@ def features_of(backbone: str, drawings: Sequence[Drawing], device: torch.device
 @torch.enable_grad()
 def train(features: Tensor, labels: Tensor, classes: int) -> dict[str, Tensor]:
     """`labels` (N, 2) holds each twin's class."""
-    spread, centre = torch.std_mean(features[:64].float(), (0, 1, 3, 4))
+    spread, centre = torch.std_mean(features[:64].flatten(0, 1).float(), (0, 2, 3), keepdim=True)
     spread += 0.1 * spread.mean()
     steps = _EPOCHS * -(-len(features) // _BATCH)
     with seeded(0, torch.device("cpu")), progress.bar("Fitting the head", steps) as advance:
-        head = _head(len(centre), classes)
+        head = _head(features.shape[2], classes)
         optimiser = torch.optim.AdamW(head.parameters(), weight_decay=_DECAY)
         schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, _RATE, total_steps=steps)
         for _ in range(_EPOCHS):
             for batch in torch.randperm(len(features)).split(_BATCH):
-                standard = (features[batch].flatten(0, 1) - centre[:, None, None]) / spread[
-                    :, None, None
-                ]
+                standard = (features[batch].flatten(0, 1) - centre) / spread
                 logits = head(standard.contiguous(memory_format=torch.channels_last))
                 optimiser.zero_grad()
                 _loss(logits.unflatten(0, (-1, 3)), labels[batch]).backward()
@@ -118,8 +115,8 @@ def train(features: Tensor, labels: Tensor, classes: int) -> dict[str, Tensor]:
                 advance(1)
     weights = {key: value.contiguous() for key, value in head.state_dict().items()}
     # The first convolution takes over the standardisation.
-    weights["layer4.0.weight"] /= spread[:, None, None]
-    weights["layer4.0.bias"] -= weights["layer4.0.weight"].flatten(1) @ centre
+    weights["layer4.0.weight"] /= spread
+    weights["layer4.0.bias"] -= weights["layer4.0.weight"].flatten(1) @ centre.flatten()
     return weights
 
 
@@ -127,7 +124,7 @@ def _loss(logits: Tensor, labels: Tensor) -> Tensor:
     """Each twin is its own class and then its sibling's, and the eyeless rendering is between."""
     pair = functional.one_hot(labels, logits.shape[2]).float()
     twins, eyeless = logits[:, :2], logits[:, 2]
-    first = functional.cross_entropy(twins.mT, labels, label_smoothing=_SMOOTHING)
+    first = functional.cross_entropy(twins.mT, labels)
     second = functional.cross_entropy((twins - 1e4 * pair).mT, labels.flip(1))
     undecided = functional.cross_entropy(eyeless, pair.mean(dim=1))
     gain = (twins - eyeless[:, None]) @ pair.mT

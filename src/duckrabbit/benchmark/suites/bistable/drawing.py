@@ -22,9 +22,9 @@ FIGURES: tuple[str, ...] = tuple(
     )
 )
 
-_SIZE = (158, 184)
+_SIZE = (156, 180)
 """The square root of the area of a figure's box."""
-_LONGEST = SIDE - 4
+_MARGIN = 3
 _TILT = 10
 _FADE = 22
 
@@ -63,9 +63,10 @@ def draw(name: str, rng: np.random.Generator) -> Drawing:
     figure = _cut_out(name, Pen(rng), palette)
     figure = (figure.mirrored() if mirrored else figure).rotated(tilt)
     width, height = figure.image.size
-    figure = figure.scaled(min(size / math.sqrt(width * height), _LONGEST / max(width, height)))
+    longest = SIDE - 2 * _MARGIN
+    figure = figure.scaled(min(size / math.sqrt(width * height), longest / max(width, height)))
     room = (SIDE - np.array(figure.image.size)) / 2
-    left, top = room + shift * room.min()
+    left, top = room + shift * (room.min() - _MARGIN)
     figure = figure.placed(left, top, SIDE)
 
     image = Image.alpha_composite(Image.new("RGBA", (SIDE, SIDE), paper), figure.image)
@@ -83,7 +84,9 @@ def _cut_out(name: str, pen: Pen, palette: bytes) -> Figure:
     if module.NECK:
         image = _vignetted(image, pen.rng)
     centre = to_pixels(pen.place(curves.controls(module.EYE))[0])
-    return Figure(name, image, (float(centre.real), float(centre.imag)), (-1.0, 0.0))
+    figure = Figure(name, image, (float(centre.real), float(centre.imag)), (-1.0, 0.0))
+    # Without a border, turning it leaves steps where the outline touches the edge.
+    return figure.cropped((-2, -2, image.width + 2, image.height + 2))
 
 
 def _vignetted(image: Image.Image, rng: np.random.Generator) -> Image.Image:

@@ -11,7 +11,7 @@ RADIUS = 15
 """Of the disc, in pixels, that holds all of the eye's paint."""
 
 _OVERSAMPLE = 4
-_PUPIL_SHIFT = 4.2
+_PUPIL_SHIFT = 4.8
 
 
 def disc(centre: Point, side: int) -> NDArray[np.bool_]:
@@ -36,9 +36,9 @@ def painted(image: Image.Image, centre: Point, gaze: Point, palette: bytes) -> I
     tones[lens(13.5, 10.6, 0.4)] = WHITE
     tones[lens(12.6, 8.9, 0.7)] = INK
     tones[opening] = WHITE
-    tones[opening & (np.abs(pupil) < 5.9)] = DARK
-    tones[opening & (np.abs(pupil) < 4)] = INK
-    tones[np.abs(pupil - (way * 0.8 - 2.2j)) < 1.3] = WHITE
+    tones[opening & (np.abs(pupil) < 5.6)] = DARK
+    tones[opening & (np.abs(pupil) < 3.8)] = INK
+    tones[np.abs(pupil - (way * 0.4 - 2.1j)) < 1.3] = WHITE
 
     colours = np.frombuffer(palette, np.uint8).reshape(-1, 3)[tones]
     paint = np.dstack([colours, (tones > 0) * np.uint8(255)])
