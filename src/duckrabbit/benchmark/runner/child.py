@@ -66,7 +66,7 @@ class _Process:
             [sys.executable, "-P", "-c", _START],
             stdin=subprocess.PIPE,
             env=_ALLOCATOR | os.environ,
-            start_new_session=True,
+            process_group=0,
         )
         assert self.popen.stdin
         with suppress(BrokenPipeError), self.popen.stdin as start:
@@ -106,6 +106,10 @@ def serve(address: str, secret: bytes, parent: int) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(line_buffering=True)  # It ends by being killed, without a flush.
     sys.breakpointhook = _no_prompt
+    if sys.platform != "win32":
+        # A group in the background would otherwise be stopped for touching the terminal.
+        for stop in (signal.SIGTTIN, signal.SIGTTOU):
+            signal.signal(stop, signal.SIG_IGN)
     # Importing makes a million objects and no garbage; collecting would take a fifth of its time.
     usual = gc.get_threshold()
     gc.set_threshold(100_000)

@@ -89,7 +89,7 @@ class LoadedTask:
     def predict(self, model: nn.Module, pixels: Any) -> NDArray[np.float32]:
         batch = torch.as_tensor(pixels, dtype=torch.float32, device=self.device).contiguous()
         logits = in_chunks(
-            lambda size: torch.cat([model(x) for x in batch.split(size)]), self.device
+            lambda size: torch.cat([model(x) for x in batch.split(size)]), self.device, model
         )
         whole = logits.ndim == 2 and logits.shape[1] >= len(self.suite.classes)
         if not (whole and logits.isfinite().all()):
