@@ -16,9 +16,21 @@ hypothesis.settings.register_profile("quick", derandomize=True, max_examples=40,
 hypothesis.settings.load_profile("quick")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _shared_cache(tmp_path_factory):
+    """For fixtures that outlast a test, which must not touch the user's cache either."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("DUCKRABBIT_CACHE", str(folder := tmp_path_factory.mktemp("cache")))
+        yield folder
+
+
 @pytest.fixture(autouse=True)
-def _own_cache(tmp_path_factory, monkeypatch):
-    monkeypatch.setenv("DUCKRABBIT_CACHE", str(tmp_path_factory.mktemp("cache")))
+def _own_cache(_shared_cache, tmp_path_factory, monkeypatch):
+    """Tests share only generated images and libraries' digests, which are slow to make."""
+    monkeypatch.setenv("DUCKRABBIT_CACHE", str(folder := tmp_path_factory.mktemp("cache")))
+    for name in ("images", "libraries"):
+        (_shared_cache / name).mkdir(exist_ok=True)
+        (folder / name).symlink_to(_shared_cache / name)
 
 
 @pytest.fixture(scope="session")

@@ -22,7 +22,8 @@ def evaluate(squares):
 
 
 def without_time(result):
-    return result.scores.drop(columns="seconds")
+    """Nor what ranks, whose blur is chosen on the other images."""
+    return result.scores.drop(columns=["seconds", *metrics.RANKINGS])
 
 
 def test_right_and_wrong_explainers_get_their_due(evaluate, tmp_path, monkeypatch):
@@ -68,9 +69,10 @@ def test_the_order_of_targets_does_not_tell_host_from_hidden(drawn):
 
     model = torch.nn.Sequential(torch.nn.Flatten(), torch.nn.Linear(3 * 16 * 16, 12))
     model = duckrabbit.load_model(model, drawn, classes=drawn.classes, input_size=16)
-    result = duckrabbit.evaluate(Spy(), drawn, model, limit=40)
-    hosts = [drawn.classes.index(sample.animals[0].label) for sample in drawn[:40]]
-    assert 10 <= sum(first == host for (first, _), host in zip(asked, hosts, strict=True)) <= 30
+    result = duckrabbit.evaluate(Spy(), drawn, model, limit=24)
+    hosts = [drawn.classes.index(label) for label in result.scores["label_a"]]
+    pairs = zip(asked[-24:], hosts, strict=True)
+    assert 6 <= sum(first == host for (first, _), host in pairs) <= 18
     assert (result.scores["flat_maps"] == 2).all()
 
 

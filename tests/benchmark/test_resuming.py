@@ -86,7 +86,7 @@ def test_a_forced_run_resumes_from_any_point_and_never_brings_back_the_old_resul
     old = run()[0]
     cache, out = Path(os.environ["DUCKRABBIT_CACHE"]), tmp_path / "runs"
     for folder in (cache, out):
-        shutil.copytree(folder, tmp_path / f"saved-{folder.name}")
+        shutil.copytree(folder, tmp_path / f"saved-{folder.name}", symlinks=True)
     # Only --force can know of this change.
     monkeypatch.setenv("SIGN", "-1")
     expected, notices = numbers(run(force=True)[0]), ""
@@ -95,7 +95,7 @@ def test_a_forced_run_resumes_from_any_point_and_never_brings_back_the_old_resul
     for count in itertools.count(1):
         for folder in (cache, out):
             shutil.rmtree(folder)
-            shutil.copytree(tmp_path / f"saved-{folder.name}", folder)
+            shutil.copytree(tmp_path / f"saved-{folder.name}", folder, symlinks=True)
         if not killed_at(count, lambda: run(force=True)):
             break
         on_disk = Result.load(old.path)
