@@ -86,7 +86,7 @@ def write(folder, *records):
 
 
 HOSTILE = [
-    "<img src=x onerror=alert(1)></script ><script>alert(2)</script >",
+    "</script><img src=x onerror=alert(1)><script>alert(2)",
     r"\input{secret} 100% $x^2$ a_b & #1 ~ }",
     "=HYPERLINK(1) | **bold** [a](b) www.x.org `c` &amp;\nnext",
     '../../ε-LRP é 解释 🦆 -- "q"',

@@ -55,7 +55,7 @@ def test_a_board_takes_twins_as_one():
 
 
 def test_an_interval_stays_within_the_metrics_range():
-    assert Scores(record("a", [1, 1, 1, 0], [None] * 4)).estimate("score")[1:3] == (-1, 1)
+    assert Scores(record("a", [1, 1, 1, -1], [None] * 4)).estimate("score")[1:3] == (-1, 1)
 
 
 def test_places_go_by_the_mean_and_their_ranges_by_the_tests():

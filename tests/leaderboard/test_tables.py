@@ -58,7 +58,7 @@ def test_every_format_gives_the_same_ranks_and_numbers():
 
 def test_a_control_is_set_apart_and_never_the_best():
     text = latex.render(boards(RESULTS))
-    methods, controls = text.split("Controls")
+    methods, controls = text.split(r"\end{table*}")[0].split("Controls")
     assert "weak" in methods and "oracle" in controls and r"\mathbf" not in controls
 
 
