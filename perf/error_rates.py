@@ -87,7 +87,9 @@ def near_the_top(count: int) -> Floats:
 
 def main(trials: int) -> None:
     results, _ = reading.read_folders([Path(__file__).parents[1] / "results"])
-    boards = [[entry.scores for entry in each.methods] for each in board.boards(results) if each.methods]
+    boards = [
+        [entry.scores for entry in each.methods] for each in board.boards(results) if each.methods
+    ]
     boards = [methods for methods in boards if len(methods[0].ranked_levels) == LEVELS][:2]
     methods = [scores for each in boards for scores in each]
 

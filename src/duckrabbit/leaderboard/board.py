@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -163,7 +164,7 @@ def _portable(record: Record) -> Record:
     """Older results may hold a path in any text. Image ids stay, as stored maps go by them."""
     parts = {"explainer", "suite", "model", "metrics", "run", "fits", "failures", "checks"}
     texts = dict.fromkeys(parts, True) | {"randomised": {"failures", "skipped"}}
-    changes = {}
+    changes: dict[str, Any] = {}
     for name, include in texts.items():
         written = record.model_dump_json(include={name: include})
         if "/" in written or "\\" in written:

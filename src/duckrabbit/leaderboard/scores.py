@@ -52,7 +52,8 @@ class Scores:
         for name, ranking in record.metrics.rankings.items():
             names = sorted(ranking.blurs, key=ranking.blurs.__getitem__)
             self.blurs[name] = self._best(names, ~self._half), self._best(names, self._half)
-            self.columns[name] = np.where(self._half, *map(self.columns.get, self.blurs[name]))
+            one, other = (self.columns[metric] for metric in self.blurs[name])
+            self.columns[name] = np.where(self._half, one, other)
 
     @property
     def rankings(self) -> list[str]:
