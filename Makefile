@@ -4,6 +4,7 @@ BIN := .venv/bin
 .PHONY: run full test lint perf gpu-report leaderboard
 
 run: .venv/installed
+	$(BIN)/duckrabbit run --preview --suite bistable -e gradcam -e integrated-gradients --controls
 	$(BIN)/duckrabbit run --preview
 
 full: .venv/installed

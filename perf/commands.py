@@ -90,7 +90,9 @@ def main() -> None:
                 for turn in range(given.repeats)
             ]
             then, now = map(min, zip(*rounds, strict=True))
-            print(f"| `run -e {explainer}` | {then:.1f} | {now:.1f} | {now / then:.0%} |", flush=True)
+            print(
+                f"| `run -e {explainer}` | {then:.1f} | {now:.1f} | {now / then:.0%} |", flush=True
+            )
         scoring(next(folder.glob(f"{given.explainer[0]}-0-1/*/*/*.json")), given.suite)
 
 

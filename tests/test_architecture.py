@@ -1,5 +1,6 @@
 import ast
 import re
+import subprocess
 import sys
 from pathlib import Path
 
@@ -9,46 +10,70 @@ import toys
 import duckrabbit
 
 ROOT = Path(__file__).parents[1]
-SHARED = "support"
-
-
-@pytest.mark.parametrize(
-    ("part", "allowed"),
-    [
-        ("metrics", "metrics"),
-        ("explainers", f"explainers|{SHARED}"),
-        ("benchmark", f"benchmark|metrics|explainers|records|{SHARED}"),
-        ("leaderboard", f"leaderboard|metrics|records|{SHARED}"),
-    ],
+PACKAGE = ROOT / "src" / "duckrabbit"
+ROWS = re.findall(
+    r"^\| `(\w+)` \| (.*) \| (.*) \|$",
+    (ROOT / "docs" / "architecture.md").read_text().partition("## A run")[0],
+    re.MULTILINE,
 )
-def test_imports_go_one_way(part, allowed):
-    imported = {
-        f"{node.module}.{alias.name}"
-        for path in (ROOT / "src" / "duckrabbit" / part).rglob("*.py")
-        for node in ast.walk(ast.parse(path.read_text()))
-        if isinstance(node, ast.ImportFrom) and str(node.module).startswith("duckrabbit")
-        for alias in node.names
-    }
+PARTS = {path.stem for path in PACKAGE.iterdir() if path.suffix == ".py" or path.is_dir()}
+PARTS -= {"__init__", "__main__", "__pycache__"}
+
+
+def imports_of(part):
+    for path in [*(PACKAGE / part).rglob("*.py"), *PACKAGE.glob(f"{part}.py")]:
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.ImportFrom):
+                assert not node.level
+                yield from (f"{node.module}.{alias.name}" for alias in node.names)
+            elif isinstance(node, ast.Import):
+                yield from (alias.name for alias in node.names)
+
+
+def test_the_manuals_import_table_has_every_part():
+    assert {row[0] for row in ROWS} == PARTS
+
+
+@pytest.mark.parametrize(("part", "job", "allowed"), ROWS, ids=[row[0] for row in ROWS])
+def test_imports_go_one_way(part, job, allowed):
+    imported = [name.split(".") for name in imports_of(part)]
+    ours = {name[1] for name in imported if name[0] == "duckrabbit" and name[1:]}
     assert imported
-    assert [name for name in imported if not re.match(rf"duckrabbit\.({allowed})\b", name)] == []
+    assert ours <= {part, *(PARTS if allowed == "anything" else re.findall(r"`(\w+)`", allowed))}
+    assert "No torch" not in job or "torch" not in {name[0] for name in imported}
 
 
-def test_only_the_command_line_imports_the_studies():
-    package = ROOT / "src" / "duckrabbit"
-    users = {
-        path.relative_to(package).parts[0]
-        for path in package.rglob("*.py")
-        if re.search(r"duckrabbit(\.| import .*)studies", path.read_text())
-    }
-    assert users == {"cli", "studies"}
+def test_the_runners_own_process_imports_no_torch():
+    code = "import sys, duckrabbit.benchmark.runner.batch; assert 'torch' not in sys.modules"
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_metrics_constants_change_no_generated_image(drawn):
+    code = """
+import importlib, sys, duckrabbit
+from duckrabbit.metrics import definitions, regions
+definitions.NESTED_AREA, definitions.EYE_RADIUS = 0.1, 2
+assert importlib.reload(regions).RULES.nested_area == 0.1
+sys.stdout.buffer.write(duckrabbit.load_suite("drawn")[2].image.tobytes())
+"""
+    assert subprocess.check_output([sys.executable, "-c", code]) == drawn[2].image.tobytes()
 
 
 def examples(page):
     return re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
 
 
-@pytest.mark.parametrize("code", examples("models.md"))
-def test_the_examples_on_models_run(code):
+@pytest.mark.parametrize(
+    "code",
+    [
+        code
+        for page in ("models", "running", "results", "metrics")
+        for code in examples(f"{page}.md")
+        if "result = " in code
+    ],
+)
+def test_the_examples_run(code, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     names = {}
     exec(code, names)
     assert names["result"].complete

@@ -241,3 +241,10 @@ def test_images_are_not_kept_in_memory(tmp_path):
     tracemalloc.stop()
     assert peak < 6 * (tmp_path / names[0]).stat().st_size
     assert suite[0].image is not suite[0].image
+
+
+def test_an_id_never_holds_an_absolute_path():
+    from duckrabbit.benchmark.suites.files.suite import ids_for
+
+    names = ["/home/jo/pets/a/1.png", "/home/jo/pets/b/1.png", "/home/jo/pets/2.png", "c/1.png"]
+    assert list(ids_for(names).values()) == ["a/1.png", "b/1.png", "2", "c/1.png"]

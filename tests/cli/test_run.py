@@ -217,6 +217,7 @@ def test_an_edited_helper_is_never_served_from_the_cache(squares, tmp_path):
         (["run", "--out", "mine.py"], "mine.py"),
         (["run", "-e", "edges,size=3"], "takes none"),
         (["run", "--device", "tpu"], "cannot be used"),
+        (["show", "--suite", "drawn", "--suite=photos"], "takes one --suite"),
         (["leaderboard"], "There is no folder runs"),
         (["fit-head", "--out", "head.pt"], ".safetensors"),
     ],

@@ -18,6 +18,7 @@ from duckrabbit.cli import (
     study,
     verify,
 )
+from duckrabbit.cli.command import Command
 from duckrabbit.support.errors import PluginError, UserError
 
 app = typer.Typer(
@@ -26,16 +27,16 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.command()(run.run)
-app.command()(rescore.rescore)
-app.command()(show.show)
+app.command(cls=Command)(run.run)
+app.command(cls=Command)(rescore.rescore)
+app.command(cls=Command)(show.show)
 app.command("list")(listing.listing)
-app.command()(data.data)
-app.command()(new.new)
-app.command()(check.check)
-app.command()(leaderboard.leaderboard)
-app.command()(verify.verify)
-app.command()(fit_head.fit_head)
+app.command(cls=Command)(data.data)
+app.command(cls=Command)(new.new)
+app.command(cls=Command)(check.check)
+app.command(cls=Command)(leaderboard.leaderboard)
+app.command(cls=Command)(verify.verify)
+app.command(cls=Command)(fit_head.fit_head)
 app.add_typer(study.app, name="study")
 
 

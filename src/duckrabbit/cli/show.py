@@ -33,6 +33,7 @@ def show(
 
     \b
     duckrabbit show nested-003 --suite photos
+    duckrabbit show pair-000a --suite bistable
     duckrabbit show picture.png duck rabbit
     """
     from duckrabbit.benchmark.pictures.maps import write_maps

@@ -27,7 +27,7 @@ def verify(
         int | None, typer.Option(min=0, help="Also rerun on new images, made from this seed.")
     ] = None,
     suite: Annotated[
-        str | None, typer.Option(help="The result's suite, if it is not drawn or photos.")
+        str | None, typer.Option(help="The result's suite, if it is not a generated one.")
     ] = None,
     model: options.Model = None,
     device: options.Device = None,

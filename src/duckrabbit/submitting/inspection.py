@@ -9,6 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from duckrabbit import metrics
+from duckrabbit.benchmark.inputs import batch_of
+from duckrabbit.benchmark.models.randomising import NothingToRandomiseError, randomise_last_layer
 from duckrabbit.benchmark.runner.job import RANDOMISED_IMAGES
 from duckrabbit.benchmark.runner.loaded import LoadedTask
 from duckrabbit.benchmark.runner.scoring import Scoring
@@ -42,6 +44,15 @@ class Setting:
     def __post_init__(self) -> None:
         self.loaded = LoadedTask(self.task, "cpu")
         self.suite, self.model = self.loaded.suite, self.loaded.model
+
+    @cached_property
+    def can_be_randomised(self) -> bool:
+        try:
+            image = batch_of([self.loaded.images([0])[0].pixels])
+            randomise_last_layer(self.model, image)()
+        except NothingToRandomiseError:
+            return False
+        return True
 
     @cached_property
     def given(self) -> dict[str, _Given]:
@@ -181,7 +192,7 @@ def _checked(record: Record, setting: Setting) -> Iterator[str]:
         yield "Some of its checks are left out."
     suite = setting.suite
     ids = [suite.ids[i] for i in among_ranked(suite.levels, RANDOMISED_IMAGES, suite.unit)]
-    excused = again.failures or (again.skipped and not setting.model.reference)
+    excused = again.failures or (again.skipped and not setting.can_be_randomised)
     if not excused and again.images.ids != ids:
         yield f"It lacks the {len(ids)} images of the randomised model."
 

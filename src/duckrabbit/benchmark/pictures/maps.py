@@ -13,7 +13,7 @@ from PIL import Image
 
 from duckrabbit.benchmark.pictures.saving import save_figure
 from duckrabbit.benchmark.pictures.sheet import COLOURS, annotate
-from duckrabbit.benchmark.suites.suite import Sample
+from duckrabbit.benchmark.suites.suite import Sample, Suite
 from duckrabbit.records.sidecars import brightness
 
 _INCHES, _DPI = 1.75, 120
@@ -27,10 +27,20 @@ class Explained:
     labels: tuple[str, str]
     maps: Mapping[str, NDArray[Any]]
     sample: Sample | None = None
+    """Where its annotations are to be drawn."""
+    title: str = ""
 
     @classmethod
-    def of(cls, sample: Sample, maps: Mapping[str, NDArray[Any]]) -> "Explained":
-        return cls(sample.image, (sample.animals[0].label, sample.animals[1].label), maps, sample)
+    def of(cls, suite: Suite, index: int, maps: Mapping[str, NDArray[Any]]) -> "Explained":
+        sample = suite[index]
+        first, second = (animal.label for animal in sample.animals)
+        if suite.both_present:
+            return cls(sample.image, (first, second), maps, sample, sample.id)
+        # Marks would hide the eye. Twins get their rows in one order, so that they can be compared.
+        step = 1 if first < second else -1
+        ordered = {method: pair[::step] for method, pair in maps.items()}
+        title = f"{sample.id}: the eye says {first}"
+        return cls(sample.image, (min(first, second), max(first, second)), ordered, None, title)
 
 
 def write_maps(images: Sequence[Explained], path: Path, size: int = 0) -> None:
@@ -53,7 +63,7 @@ def write_maps(images: Sequence[Explained], path: Path, size: int = 0) -> None:
         axes.imshow(small, extent=extent)
         if shown.sample:
             annotate(axes, shown.sample)
-            axes.set_title(shown.sample.id[:40], fontsize=10, pad=4, parse_math=False)
+        axes.set_title(shown.title[:40], fontsize=10, pad=4, parse_math=False)
         for column, method in enumerate(methods):
             for row, values in enumerate(shown.maps.get(method, ())):
                 axes = panel((2 + column) * _INCHES + 0.3, top + row * _INCHES, 1)

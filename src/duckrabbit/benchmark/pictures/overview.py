@@ -20,7 +20,7 @@ def write_overview(suite: Suite, results: Sequence[tuple[Record, Path]]) -> Path
     shown = [(record, path) for record, path in results if record.complete][:_METHODS]
     stored = {record.explainer.label: Shelf(path).maps_of(record) for record, path in shown}
     images = [
-        Explained.of(suite[index], pairs)
+        Explained.of(suite, index, pairs)
         for index in spread(suite.levels, _IMAGES, suite.unit)
         if (
             pairs := {

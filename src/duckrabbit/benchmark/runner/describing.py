@@ -3,8 +3,8 @@
 import inspect
 import os
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from duckrabbit import metrics
@@ -85,14 +85,19 @@ def _declared(function: Any, given: Any) -> Metric:
     return Metric(name, function, (inspect.getdoc(inner) or "").partition("\n")[0])
 
 
-def _code_of(function: Any) -> str | None:
+def _code_of(function: Any) -> str:
     """Only to tell two metrics of one name apart: a user's metric is never reused."""
     inner = function.func if isinstance(function, partial) else function
-    with suppress(OSError, TypeError, AttributeError):
-        module = inspect.getmodule(inner)
-        whole = module and module.__name__ != "__main__" and module.__file__
-        code = (
-            sources.Source.of(module).fingerprint if module and whole else inspect.getsource(inner)
-        )
-        return fingerprints.of(code, repr(getattr(function, "keywords", {})))[:12]
-    return None
+    module, code = inspect.getmodule(inner), getattr(inner, "__code__", None)
+    if (
+        module
+        and module.__name__ != "__main__"
+        and Path(vars(module).get("__file__") or "").is_file()
+    ):
+        source: Any = sources.Source.of(module).fingerprint
+    else:
+        # From a notebook or a prompt.
+        plain = [v for v in code.co_consts if not inspect.iscode(v)] if code else []
+        source = code and [code.co_code.hex(), code.co_names, repr(plain)]
+    name = getattr(inner, "__qualname__", type(inner).__qualname__)
+    return fingerprints.of(source, name, repr(getattr(function, "keywords", {})))[:12]

@@ -2,6 +2,7 @@
 
 import typer
 
+from duckrabbit.cli.command import Command
 from duckrabbit.cli.study import cues, orientation, scanpaths
 
 app = typer.Typer(
@@ -9,6 +10,6 @@ app = typer.Typer(
     rich_markup_mode=None,
     help="Run one paper's experiment, and write CSV files, figures and a report.",
 )
-app.command()(cues.cues)
-app.command()(orientation.orientation)
-app.command()(scanpaths.scanpaths)
+app.command(cls=Command)(cues.cues)
+app.command(cls=Command)(orientation.orientation)
+app.command(cls=Command)(scanpaths.scanpaths)

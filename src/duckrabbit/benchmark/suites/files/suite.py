@@ -1,10 +1,11 @@
 """A suite that keeps annotations in memory, and reads each image when asked for it."""
 
+import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from pathlib import PurePosixPath
+from pathlib import PurePosixPath, PureWindowsPath
 from typing import Protocol, Self
 
 import numpy as np
@@ -100,7 +101,13 @@ def ids_for(names: Sequence[str]) -> dict[str, str]:
     """Each file's name without folder and ending, or the whole of it where that is not unique."""
     stems = {name: PurePosixPath(name).stem for name in names}
     uses = Counter(stems.values())
-    return {name: stem if uses[stem] == 1 else name for name, stem in stems.items()}
+    # An id is published, so an absolute path loses the folders that all such paths share.
+    absolute = [name for name in names if PureWindowsPath(name).root]
+    start = os.path.commonprefix(absolute).rfind("/") + 1  # noqa: RUF071
+    whole = {name: name[start:] for name in absolute}
+    return {
+        name: stem if uses[stem] == 1 else whole.get(name, name) for name, stem in stems.items()
+    }
 
 
 def _identity(record: Record) -> tuple[object, ...]:
