@@ -40,7 +40,7 @@ def test_every_method_of_ours_is_published_in_full_and_is_valid(published, gener
         assert not standing.is_unchecked(filed)
 
 
-def test_git_takes_pictures_of_drawn_alone():
+def test_git_takes_pictures_of_our_drawings_alone():
     def ignored(path):
         return subprocess.run(["git", "check-ignore", "-q", path], cwd=ROOT).returncode == 0
 
@@ -49,6 +49,7 @@ def test_git_takes_pictures_of_drawn_alone():
     for ending in (".thumbnails.npz", ".gallery.png"):
         assert ignored(f"results/photos/model/a{ending}")
         assert not ignored(f"results/drawn/model/a{ending}")
+        assert not ignored(f"results/bistable/model/a{ending}")
     assert ignored("results/photos/model/maps.png") and not ignored("results/photos/model/a.json")
 
 

@@ -11,9 +11,9 @@ from torch import nn
 
 from duckrabbit import Training, UserError, get_explainer
 from duckrabbit.benchmark.models.classifier import Classifier
+from duckrabbit.explainers.concepts.sizes import usable_size
 from duckrabbit.explainers.methods.ace import ACE, segments, significance, tcav
 from duckrabbit.explainers.methods.ace.clusters import OUTSIDE, cluster, is_kept
-from duckrabbit.explainers.methods.ace.reader import usable_size
 from duckrabbit.explainers.store import Store
 
 CLASSES = ("red", "green", "blue", "yellow")
@@ -319,8 +319,8 @@ def test_a_transformer_sees_segments_at_its_own_size():
 def test_a_network_that_refuses_small_images_gets_large_ones():
     network = nn.Sequential(nn.LayerNorm([SIDE, SIDE]), nn.Flatten(), nn.Linear(3 * SIDE**2, 4))
     model = Classifier(network, CLASSES, name="fixed", input_size=SIDE, concept_layer="0")
-    assert usable_size(model, IMAGES[0], 16) == (SIDE, SIDE)
-    assert usable_size(MODEL, IMAGES[0], 16) == (16, 16)
+    assert usable_size(model, model.concept_layer, IMAGES[0], 16) == (SIDE, SIDE)
+    assert usable_size(MODEL, MODEL.concept_layer, IMAGES[0], 16) == (16, 16)
 
 
 def test_options_come_from_text_and_are_checked():

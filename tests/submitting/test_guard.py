@@ -10,6 +10,7 @@ import pytest
     [
         ("results/photos/model/mine-0a.json", True),
         ("results/drawn/model/mine-0a.thumbnails.npz", True),
+        ("results/bistable/model/mine-0a.gallery.png", True),
         ("README.md", True),
         ("results/drawn/model/mine-0a.verified", False),
         ("results/photos/model/mine-0a.gallery.png", False),

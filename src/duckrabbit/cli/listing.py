@@ -32,6 +32,7 @@ def listing() -> None:
             "file.py:name": "Your own module",
         },
         "Explainers": ours("built-in")
+        | ours("concept")
         | ours("adapted")
         | ours("contrastive")
         | {"file.py:name": "Your own function or Explainer", "maps.npz": "Maps made elsewhere"},

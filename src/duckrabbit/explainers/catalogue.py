@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 
 class Entry(NamedTuple):
-    kind: Literal["built-in", "adapted", "contrastive", "control"]
+    kind: Literal["built-in", "concept", "adapted", "contrastive", "control"]
     place: str
     description: str
     citation: str = ""
@@ -52,6 +52,18 @@ REGISTRY = {
         "ace:ACE",
         "ACE concepts, scored by TCAV; fits",
         "Ghorbani et al. Towards Automatic Concept-based Explanations. NeurIPS 2019.",
+    ),
+    "craft": Entry(
+        "concept",
+        "craft:CRAFT",
+        "CRAFT concepts, scored by Sobol indices; fits",
+        "Fel et al. CRAFT: Concept Recursive Activation FacTorization for Explainability. "
+        "CVPR 2023.",
+    ),
+    "gaze-concepts": Entry(
+        "concept",
+        "gaze_concepts:GazeConcepts",
+        "Small concepts that flip the model between two classes; fits",
     ),
     "gradcam-plus-plus": Entry(
         "adapted",

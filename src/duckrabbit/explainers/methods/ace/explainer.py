@@ -10,11 +10,13 @@ from numpy.typing import NDArray
 from pydantic import BeforeValidator, Field
 from torch import Tensor
 
+from duckrabbit.explainers import layers
+from duckrabbit.explainers.concepts.sizes import usable_size
 from duckrabbit.explainers.contract import Concept, Explainer, Patch, Training
 from duckrabbit.explainers.methods.ace import findings, survey
 from duckrabbit.explainers.methods.ace.discovery import Discovery
 from duckrabbit.explainers.methods.ace.painting import paint
-from duckrabbit.explainers.methods.ace.reader import Reader, usable_size
+from duckrabbit.explainers.methods.ace.reader import Reader
 from duckrabbit.support.errors import UserError
 
 _FINISHED = "concepts"
@@ -69,7 +71,8 @@ class ACE(Explainer):
     def _learn(self, model: Any, training: Training) -> dict[str, Tensor]:
         if not len(training):
             raise UserError("ace has no training image to find concepts in.")
-        size = usable_size(model, training.examples[0][0].to(training.device), self.segment_size)
+        first = training.examples[0][0].to(training.device)
+        size = usable_size(model, layers.need(model, "concept_layer"), first, self.segment_size)
         reader = Reader(model, training.device, self.scales, self.skip_background, size)
         seen = survey.survey(reader, training, (self.discovery_images, self.scoring_images))
         discovery = Discovery(

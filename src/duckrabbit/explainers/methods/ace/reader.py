@@ -12,27 +12,11 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from duckrabbit.explainers import layers
-from duckrabbit.explainers.chunks import in_chunks, is_out_of_memory
+from duckrabbit.explainers.chunks import in_chunks
 from duckrabbit.explainers.methods.ace import segments
 from duckrabbit.explainers.methods.ace.segments import Depth, Pixels, Segment
 
 Vectors = NDArray[np.float32]
-
-
-def usable_size(model: Any, image: Tensor, wanted: int) -> tuple[int, int]:
-    """The height and width to show segments at: `wanted`, if smaller and the model allows it."""
-    layer = layers.need(model, "concept_layer")
-    full = image.shape[1], image.shape[2]
-    # A transformer's position embedding belongs to one size, even where it accepts others.
-    if wanted >= min(full) or layers.activations(model, layer, image[None]).ndim == 3:
-        return full
-    try:
-        layers.activations(model, layer, image.new_zeros(1, 3, wanted, wanted))
-    except (RuntimeError, AssertionError, ValueError) as error:
-        if is_out_of_memory(error):
-            raise
-        return full
-    return wanted, wanted
 
 
 @dataclass(frozen=True)
