@@ -56,9 +56,12 @@ class Result:
     def scores(self) -> pd.DataFrame:
         """A row for each image, by id. `a` and `b` are its animals, in the order of the maps."""
         images, roles = self.record.images, self.record.suite.roles
-        unknown = None, None
+        unknown: Any = None, None
         labels = images.labels or [unknown] * len(images)
-        parts = {"label": labels, "role": [roles.get(x or "", unknown) for x in images.levels]}
+        parts: dict[str, Any] = {
+            "label": labels,
+            "role": [roles.get(x or "", unknown) for x in images.levels],
+        }
         columns: dict[str, Any] = {"level": images.levels}
         for index, animal in enumerate("ab"):
             columns |= {f"{k}_{animal}": [pair[index] for pair in v] for k, v in parts.items()}

@@ -289,7 +289,8 @@ class Record(_Part):
         return formats.encoded(self._dumped())
 
     def _dumped(self) -> dict[str, Any]:
-        content = self.model_dump(mode="json") | {"format": formats.FORMAT}
+        content = self.model_dump(mode="json")
+        content["format"] = formats.FORMAT
         listed = self.metrics.listed.items()
         content["metrics"]["listed"] = {k: v.model_dump(exclude_defaults=True) for k, v in listed}
         return content

@@ -62,8 +62,10 @@ def depends_on_its_seed(rerun: Scores, reseeded: Scores) -> bool:
     theirs = reseeded.record.images
     ours = rerun.record.images.take([rerun.record.images.ids.index(i) for i in theirs.ids])
     names = rerun.record.metrics.rankings["score"].blurs
-    pairs = (np.array([each.scores[name] for name in names], float) for each in (ours, theirs))
-    return not np.allclose(*pairs, atol=1e-3, equal_nan=True)
+    first, second = (
+        np.array([each.scores[name] for name in names], float) for each in (ours, theirs)
+    )
+    return not np.allclose(first, second, atol=1e-3, equal_nan=True)
 
 
 def _ours(claimed: Scores) -> dict[str, metrics.Metric]:

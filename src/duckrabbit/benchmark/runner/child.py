@@ -120,6 +120,7 @@ def serve(address: str, secret: bytes, parent: int) -> None:
         connection = listener.accept()
     with suppress(EOFError, ConnectionError):
         while request := connection.recv():
+            reply: tuple[Any, Exception | None]
             try:
                 reply = host.answer(*request), None
             except Exception as error:

@@ -92,7 +92,9 @@ class _Work:
             case calls.Step() as step, _:
                 return self._step(step)
             case calls.Prepare(fold, files), session:
-                return session and session.prepare(fold, files)
+                if session:
+                    session.prepare(fold, files)
+                return None
             case calls.MakePlan(), Session() as session:
                 return session.plan(describing.facts_of(self._task, self._metrics))
             case calls.FindChange(read), Session() as session:
