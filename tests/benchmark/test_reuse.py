@@ -8,11 +8,13 @@ import safetensors.torch
 import torch
 import toys
 
+from duckrabbit.benchmark.runner import fits
 from duckrabbit.support import sources
+from duckrabbit.support.reads import Reads
 
 FILES = {
     "plugin.py": """
-import importlib, pathlib, safetensors.torch, duckrabbit
+import contextlib, importlib, pathlib, tempfile, safetensors.torch, duckrabbit
 from tools import near
 importlib.import_module("by" + "name")
 HERE = pathlib.Path(__file__).parent
@@ -30,6 +32,14 @@ class Method(duckrabbit.Explainer):
 
     def explain(self, model, images, targets):
         import late
+        importlib.import_module("tools." + "picked")
+        open("runs/weights.txt").read()
+        with contextlib.chdir("moved"):
+            open("relative.txt").read()
+        with tempfile.TemporaryDirectory() as scratch:
+            (file := pathlib.Path(scratch, "work")).write_text("work")
+            file.read_text(), list(pathlib.Path(scratch).iterdir())
+        (HERE / "debug.png").write_text(str(images.sum()))
         importlib.import_module("hid" + "den")
         open("undeclared.txt").read()
         list((HERE / "shards").glob("*"))
@@ -40,6 +50,10 @@ class Method(duckrabbit.Explainer):
     "tools/__init__.py": "",
     "tools/near.py": "from . import far",
     "tools/far.py": "",
+    "tools/picked.py": "",
+    "runs/weights.txt": "",
+    "moved/relative.txt": "",
+    "debug.png": "",
     "byname.py": "",
     "late.py": "",
     "hidden.py": "",
@@ -81,7 +95,7 @@ def test_maps_follow_exactly_the_files_that_are_read(again, tmp_path):
     for name in [*FILES, "model.py", "shards/new"]:
         with (tmp_path / name).open("a") as file:
             file.write("\nedited = True\n")
-        assert again()[0] == (name not in ("unrelated.py", "shards/0")), name
+        assert again()[0] == (name not in ("unrelated.py", "shards/0", "debug.png")), name
     safetensors.torch.save_file({"scale": torch.zeros(1)}, tmp_path / "unseen.safetensors")
     explained, said = again()
     assert explained and "unseen.safetensors has changed" in said
@@ -117,6 +131,18 @@ def test_a_fit_is_reused_unless_forced_changed_or_damaged(again, tmp_path):
     for saved in (tmp_path / os.environ["DUCKRABBIT_CACHE"]).glob("fits/*/done.*"):
         saved.write_bytes(saved.read_bytes()[:-9] + b"!" + saved.read_bytes()[-8:])
     assert "because it is damaged" in again(limit=1, preview=True)[1]
+
+
+def test_a_fit_that_another_worker_takes_over_still_depends_on_what_it_read(tmp_path):
+    (weights := tmp_path / "weights").write_text("first")
+    store, first = tmp_path / "fits" / "key", Reads(tmp_path / "fits")
+    with fits.store_in(store, first, None, {}) as kept, first.watching():
+        kept.save("done", {"size": torch.tensor(len(weights.read_text()))})
+    with fits.store_in(store, Reads(tmp_path / "fits"), None, fits.shared(store)) as kept:
+        assert kept.load("done")
+    weights.write_text("second")
+    with fits.store_in(store, Reads(tmp_path / "fits"), None, {}) as kept:
+        assert kept.load("done") is None
 
 
 def test_a_process_that_may_hold_stale_code_reuses_nothing(again, tmp_path):

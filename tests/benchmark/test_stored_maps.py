@@ -4,6 +4,7 @@ import gc
 import json
 import re
 import tracemalloc
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -215,6 +216,24 @@ def test_a_failed_run_replaces_nothing(first, runs):
     assert not failed.complete and failed.path != first.path
     again = Result.load(first.path)
     assert again.record == first.record and len(again.maps) == 12
+
+
+def test_rescore_leaves_a_later_runs_work_alone(first, runs):
+    later, _ = runs("mine.py:explain", force=True)
+    assert toys.cli("rescore", first.path, "--metric=own_metrics.py:peak").exit_code == 0
+    assert later.path.exists() and later.maps.folder.exists()
+    assert not runs("mine.py:explain")[0].complete
+
+
+def test_a_damaged_map_of_a_finished_run_is_named_and_mended(first, runs, monkeypatch):
+    monkeypatch.delenv("NO_EXPLAINING")
+    before, file = first.maps["00"], min(first.maps.folder.glob("*.npz"))
+    content = bytearray(file.read_bytes())
+    content[zipfile.ZipFile(file).getinfo("0.npy").header_offset + 60] ^= 1
+    file.write_bytes(content)
+    with pytest.raises(UserError, match="is damaged"):
+        first.maps["00"]
+    assert (runs("mine.py:explain")[0].maps["00"] == before).all()
 
 
 def test_a_result_and_its_folder_hold_no_absolute_path(runs, tmp_path, squares):

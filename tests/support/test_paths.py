@@ -12,6 +12,7 @@ from duckrabbit.support.paths import portable, portable_values
         ("mine (weights=/home/jo/w.pt, k=2)", "mine (weights=.../w.pt, k=2)"),
         ("copy /home/jo/a to /srv/b/c.", "copy .../a to .../c."),
         ("at file:///home/jo/a.txt", "at file://.../a.txt"),
+        ("local-dir:/home/jo/m", "local-dir:.../m"),
         ("</script> x</b>", None),
         ("https://example.org/a/b and 1 / 2, and/or a/b/c.py or ~/w.pt", None),
     ],

@@ -12,8 +12,8 @@ from duckrabbit.cli import options
 from duckrabbit.support.errors import UserError
 
 if TYPE_CHECKING:
+    from duckrabbit.benchmark.pictures.overview import Overview
     from duckrabbit.benchmark.runner.batch import Tally
-    from duckrabbit.benchmark.suites.suite import Suite
 
 
 def run(
@@ -106,15 +106,15 @@ def run(
         for spec in dict.fromkeys(specs)
     ]
     with workers_for(device, workers, ray_address, in_process) as started:
-        # A worker takes seconds to start, in which this process has its own imports to do.
-        from duckrabbit.benchmark.pictures import overview  # noqa: F401
+        # A worker takes seconds to start, in which this process gets its picture ready.
+        from duckrabbit.benchmark.pictures.overview import Overview
         from duckrabbit.benchmark.suites import load_suite
 
-        loaded = {spec: load_suite(spec) for spec in suites}
+        overviews = {spec: Overview(load_suite(spec)) for spec in suites}
         out.mkdir(parents=True, exist_ok=True)
         tally = run_all(work, started, out, force)
 
-    _report(tally, loaded)
+    _report(tally, overviews)
     if preview:
         typer.echo(
             "This was a preview. For full results, run `duckrabbit run` (`make full`), and for the "
@@ -127,8 +127,7 @@ def run(
         raise typer.Exit(2 if tally.mistaken else 1)
 
 
-def _report(tally: "Tally", suites: "dict[str, Suite]") -> None:
-    from duckrabbit.benchmark.pictures.overview import write_overview
+def _report(tally: "Tally", overviews: "dict[str, Overview]") -> None:
     from duckrabbit.cli.leaderboard import print_boards
     from duckrabbit.leaderboard.board import boards
     from duckrabbit.leaderboard.reading import Filed
@@ -142,5 +141,5 @@ def _report(tally: "Tally", suites: "dict[str, Suite]") -> None:
         for record, path in results:
             if (gallery := path.with_suffix(sidecars.GALLERY)).exists():
                 typer.echo(f"Gallery of {record.explainer.name}: {gallery}")
-        if picture := write_overview(suites[task.suite], results):
+        if picture := overviews[task.suite].write(results):
             typer.echo(f"Maps: {picture}")

@@ -143,3 +143,5 @@ def names(kind: str) -> list[str]:
 
 
 CONTROLS = names("control")
+ANNOTATED = ("oracle", "outline")
+"""The controls whose maps are a suite's own regions."""

@@ -91,6 +91,13 @@ class Shelf:
         return self._finish(record, journal), record
 
     def _finish(self, record: Record, journal: Journal) -> Path:
+        self.write(record, journal)
+        journal.note(ended=True)
+        self._prune(journal, None)
+        return self.path
+
+    def write(self, record: Record, journal: Journal) -> None:
+        """A finished result from this journal's maps. Any other journal is left as it is."""
         earlier = self.result()
         if not (earlier and earlier.content == record.content):
             same_maps = earlier is not None and earlier.run.maps == record.run.maps
@@ -106,10 +113,7 @@ class Shelf:
                 progress.say(
                     f"{record.explainer.label}: replaced a result, which is kept as {kept}"
                 )
-        journal.note(ended=True)
         journal.forget_scores()
-        self._prune(journal, None)
-        return self.path
 
     def _would_lose(self, earlier: Record | None, record: Record) -> bool:
         """More checks or more metrics lose nothing."""

@@ -10,6 +10,7 @@ from duckrabbit.benchmark.runner import checking
 from duckrabbit.benchmark.runner.job import Job
 from duckrabbit.benchmark.runner.workers import InProcess, Worker, plan_of
 from duckrabbit.benchmark.tasks import Task
+from duckrabbit.explainers.catalogue import ANNOTATED
 from duckrabbit.explainers.registry import reference_of
 from duckrabbit.records.record import Check
 from duckrabbit.support.errors import PluginError, UserError
@@ -68,7 +69,7 @@ def check_on(worker: Worker, job: Job) -> Report:
         except PluginError as error:
             raise PluginError(f"The explainer could not be loaded:\n{error}") from None
         info = plan.header.explainer
-        if info.handed_in or info.registered in ("oracle", "outline"):
+        if info.handed_in or info.registered in ANNOTATED:
             raise UserError(f"{info.label} has maps but no method to call, and cannot be checked.")
         return Report(info.label, checking.conformance(job, plan, worker))
     finally:

@@ -11,7 +11,7 @@ _FOLDERS = re.compile(
     # Between quotes, as in a traceback, a path may hold spaces.
     rf"""(?<=["']){_ROOT}[^"'\n]*[\\/](?=[^"'\n\\/]+["'])"""
     # Elsewhere it starts a word, which a fraction's slash or those of an address do not.
-    rf"""|(?:(?<![^\s"'=(\[{{,;`])|(?<=file://)){_ROOT}(?:[^\s"'\\/]+(?: [^\s"'\\/.]+)?[\\/]+)+"""
+    rf"""|(?:(?<![^\s"'=(\[{{,;:`])|(?<=file://)){_ROOT}(?:[^\s"'\\/]+(?: [^\s"'\\/.]+)?[\\/]+)+"""
 )
 
 

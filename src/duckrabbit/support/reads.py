@@ -18,8 +18,13 @@ from duckrabbit.support import fingerprints, libraries, sources
 Found = dict[str, str]
 """`KIND:NAME` and its digest. A kind is `file`, `listing`, `folder` or `library`."""
 
+_Stamp = tuple[int, int] | None
+
 _CHANGED = "changed while it was in use"
-_SYSTEM = ("/proc/", "/sys/", "/dev/", "/etc/", "/run/")
+_SYSTEM = ("/proc/", "/sys/", "/etc/")
+_WRITING = ("os.rename", "os.mkdir")
+_LISTING = ("os.listdir", "os.scandir")
+_EVENTS = frozenset(("open", "sqlite3.connect", *_WRITING, *_LISTING))
 _MOST_FILES = 50_000
 _OUR_METHODS = "duckrabbit.explainers.methods"
 _watchers: list["Reads"] = []
@@ -27,13 +32,16 @@ _ours = threading.local()
 
 
 class Reads:
-    """`own` are files that a fingerprint covers already, and `skipped` folders are duckrabbit's."""
-
-    def __init__(self, skipped: Iterable[Path] = ()) -> None:
+    def __init__(self, store: Path, results: Iterable[Path] = ()) -> None:
+        """Nothing in `store` counts. The `results` folders are left out of any that holds them."""
         self.own: frozenset[Path] = frozenset()
+        """The files that a fingerprint covers already."""
         self._found: Found = {}
-        self._skipped = tuple(str(folder.resolve()) for folder in skipped)
-        self._noticed: dict[str, tuple[int, int] | None] = {}
+        self._home, self._store = Path.cwd(), _prefix(store.resolve())
+        self._results = tuple(str(folder.resolve()) for folder in results)
+        self._stamps: dict[str, _Stamp] = {}
+        self._unjudged: set[str] = set()
+        self._opened: set[str] = set()
         self._written: set[str] = set()
         self._libraries: set[str] = set()
 
@@ -46,11 +54,7 @@ class Reads:
             yield
         finally:
             _watchers.remove(self)
-            new = set(sys.modules) - before
-            ours = any(name.startswith(_OUR_METHODS) for name in new) and not any(
-                file.is_relative_to(sources.PACKAGE) for file in self.own
-            )
-            self.uses([name.partition(".")[0] for name in new] + [_OUR_METHODS] * ours)
+            self.uses(name.partition(".")[0] for name in set(sys.modules) - before)
 
     def uses(self, names: Iterable[str]) -> None:
         """Libraries, by the names that import them."""
@@ -66,15 +70,11 @@ class Reads:
 
     def found(self) -> Found:
         with unwatched():
-            places = {name: libraries.places_of(name) for name in self._libraries}
-            for name, where in places.items():
-                inside = any(file.is_relative_to(p) for p in where for file in self.own)
-                if where and not inside and f"library:{name}" not in self._found:
-                    self._found[f"library:{name}"] = libraries.digest_of(name)
-            covered = tuple(str(place) for where in places.values() for place in where)
-            for key, stamp in list(self._noticed.items()):
-                if key not in self._found and self._counts(key.partition(":")[2], stamp, covered):
-                    same = stamp == _stamp(key.partition(":")[2]) or not key.startswith("file:")
+            covered, theirs = self._judge_libraries()
+            while self._unjudged:
+                kind, _, name = (key := self._unjudged.pop()).partition(":")
+                if key not in self._found and self._counts(key, covered, theirs):
+                    same = kind != "file" or self._stamps[key] == _stamp(name)
                     self._found[key] = self._digest(key) if same else _CHANGED
         return dict(self._found)
 
@@ -87,15 +87,34 @@ class Reads:
                     return f"the library {name}" if kind == "library" else name
         return None
 
-    def _counts(self, name: str, stamp: tuple[int, int] | None, covered: tuple[str, ...]) -> bool:
-        place = os.path.realpath(name)
-        if place in self._written and (stamp is None or place.startswith(_scratch())):
+    def _judge_libraries(self) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        """Digests the libraries. Returns their places, and those of the plugin's own packages."""
+        # Our methods may be in the process from an earlier job, and a plugin can call any by name.
+        loaded = {name for name in sys.modules if name.startswith(f"{_OUR_METHODS}.")}
+        built_in = any(file.is_relative_to(sources.PACKAGE) for file in self.own)
+        wraps = not built_in and bool(loaded - {f"{_OUR_METHODS}.controls"})
+        covered: list[str] = []
+        theirs: list[str] = []
+        for name in self._libraries | ({_OUR_METHODS} if wraps else set()):
+            places = libraries.places_of(name)
+            inside = any(file.is_relative_to(place) for place in places for file in self.own)
+            (theirs if inside else covered).extend(map(_prefix, places))
+            if places and not inside and f"library:{name}" not in self._found:
+                self._found[f"library:{name}"] = libraries.digest_of(name)
+        return tuple(covered), tuple(theirs)
+
+    def _counts(self, key: str, covered: tuple[str, ...], theirs: tuple[str, ...]) -> bool:
+        place = os.path.realpath(key.partition(":")[2])
+        inside = _prefix(place).startswith
+        unread = key.startswith("file:") and key not in self._opened
+        if place in self._written and (unread or self._stamps[key] is None or inside(_scratch())):
             return False  # It is the plugin's own product.
-        if any(f"{place}{os.sep}".startswith(folder + os.sep) for folder in self._skipped):
-            return False
         if place.endswith(libraries.CODE):
-            return Path(place) not in self.own and not place.startswith((*covered, *_installed()))
-        return not place.startswith(_SYSTEM) and "-info" + os.sep not in place
+            return Path(place) not in self.own and (
+                inside(theirs) or not inside((*covered, *_installed()))
+            )
+        metadata = any(ending + os.sep in place for ending in (".dist-info", ".egg-info"))
+        return unread or not (inside((self._store, *_SYSTEM)) or metadata)
 
     def _digest(self, key: str) -> str:
         kind, _, name = key.partition(":")
@@ -108,26 +127,30 @@ class Reads:
                 entries = (e for e in os.scandir(name) if e.name != "__pycache__")
                 return fingerprints.of(sorted(e.name for e in entries if not self._is_ours(e)))
             # By sizes and times, since the folder may be a whole data set.
-            files = islice(libraries.files_under(Path(name).resolve(), self._skipped), _MOST_FILES)
+            files = islice(libraries.files_under(Path(name).resolve(), self._results), _MOST_FILES)
             return fingerprints.of(sorted((file.name, _stamp(file.path)) for file in files))
         except OSError:
             return "absent"
 
     def _is_ours(self, entry: os.DirEntry[str]) -> bool:
-        return os.path.realpath(entry) in self._skipped
+        return os.path.realpath(entry) in self._results
 
     def _notice(self, kind: str, name: str) -> None:
-        if (key := f"{kind}:{name}") not in self._noticed:
-            self._noticed[key] = _stamp(name)
+        if (key := f"{kind}:{name}") not in self._stamps:
+            self._stamps[key] = _stamp(name)
+            self._unjudged.add(key)
 
     def _hear(self, event: str, name: str, flags: int) -> None:
-        if event == "os.rename" or flags & (os.O_WRONLY | os.O_TRUNC | os.O_EXCL):
+        if not Path(name).is_absolute() and Path.cwd() != self._home:
+            name = str(Path(name).absolute())
+        if event in _WRITING or flags & (os.O_WRONLY | os.O_TRUNC | os.O_EXCL):
             self._written.add(os.path.realpath(name))
-        elif event != "open":
+        elif event in _LISTING:
             self._notice("listing", name)
-        else:
+        elif (path := Path(name)).is_file() or not path.exists():
             with suppress(ValueError):
                 name = importlib.util.source_from_cache(name) if name.endswith(".pyc") else name
+            self._opened.add(f"file:{name}")
             self._notice("file", name)
 
 
@@ -165,7 +188,7 @@ def _install_hook() -> None:
 
 
 def _audit(event: str, arguments: tuple[Any, ...]) -> None:
-    if event not in ("open", "os.rename", "os.listdir", "os.scandir", "sqlite3.connect"):
+    if event not in _EVENTS:
         return
     path = arguments[event == "os.rename"]
     if not _watchers or getattr(_ours, "reading", False) or isinstance(path, int):
@@ -175,12 +198,16 @@ def _audit(event: str, arguments: tuple[Any, ...]) -> None:
     if ("importlib" in caller and event != "open") or caller.endswith("tokenize.py"):
         return
     flags = arguments[2] if event == "open" else 0
-    with suppress(TypeError, ValueError):
+    with suppress(TypeError, ValueError, OSError):
         name = os.fsdecode("." if path is None else path)
-        _watchers[-1]._hear("open" if event == "sqlite3.connect" else event, name, flags)
+        _watchers[-1]._hear(event, name, flags)
 
 
-def _stamp(name: str) -> tuple[int, int] | None:
+def _prefix(place: str | Path) -> str:
+    return f"{place}{os.sep}"
+
+
+def _stamp(name: str) -> _Stamp:
     try:
         stat = Path(name).stat()
     except (OSError, ValueError):
@@ -190,10 +217,11 @@ def _stamp(name: str) -> tuple[int, int] | None:
 
 @cache
 def _scratch() -> str:
-    return os.path.realpath(tempfile.gettempdir()) + os.sep
+    return _prefix(os.path.realpath(tempfile.gettempdir()))
 
 
 @cache
 def _installed() -> tuple[str, ...]:
     kinds = ("stdlib", "platstdlib", "purelib", "platlib")
-    return str(sources.PACKAGE), *(os.path.realpath(sysconfig.get_path(kind)) for kind in kinds)
+    folders = sources.PACKAGE, *(os.path.realpath(sysconfig.get_path(kind)) for kind in kinds)
+    return tuple(map(_prefix, folders))

@@ -31,8 +31,7 @@ class Explained:
     title: str = ""
 
     @classmethod
-    def of(cls, suite: Suite, index: int, maps: Mapping[str, NDArray[Any]]) -> "Explained":
-        sample = suite[index]
+    def of(cls, suite: Suite, sample: Sample, maps: Mapping[str, NDArray[Any]]) -> "Explained":
         first, second = (animal.label for animal in sample.animals)
         if suite.both_present:
             return cls(sample.image, (first, second), maps, sample, sample.id)

@@ -15,24 +15,23 @@ from duckrabbit.records.shelf import Shelf
 _IMAGES, _METHODS = 4, 12
 
 
-def write_overview(suite: Suite, results: Sequence[tuple[Record, Path]]) -> Path | None:
-    """As `maps.png`; or under another name, where that is a larger run's or not ours."""
-    shown = [(record, path) for record, path in results if record.complete][:_METHODS]
-    stored = {record.explainer.label: Shelf(path).maps_of(record) for record, path in shown}
-    images = [
-        Explained.of(suite, index, pairs)
-        for index in spread(suite.levels, _IMAGES, suite.unit)
-        if (
-            pairs := {
-                label: metrics.resize(maps[suite.ids[index]], (SIDE, SIDE))
-                for label, maps in stored.items()
-                if suite.ids[index] in maps
-            }
-        )
-    ]
-    size = sum(len(record.images) for record, _ in shown)
-    for name in ("maps.png", f"maps-{size}.png") if images else ():
-        if may_replace(path := shown[0][1].with_name(name), size):
-            write_maps(images, path, size)
-            return path
-    return None
+class Overview:
+    def __init__(self, suite: Suite) -> None:
+        self._suite = suite
+        self._samples = list(suite.take(spread(suite.levels, _IMAGES, suite.unit)))
+
+    def write(self, results: Sequence[tuple[Record, Path]]) -> Path | None:
+        """As `maps.png`; or under another name, where that is a larger run's or not ours."""
+        shown = [(record, path) for record, path in results if record.complete][:_METHODS]
+        stored = {record.explainer.label: Shelf(path).maps_of(record) for record, path in shown}
+        images = []
+        for sample in self._samples:
+            pairs = {label: maps[sample.id] for label, maps in stored.items() if sample.id in maps}
+            sized = {label: metrics.resize(pair, (SIDE, SIDE)) for label, pair in pairs.items()}
+            images += [Explained.of(self._suite, sample, sized)] if sized else []
+        size = sum(len(record.images) for record, _ in shown)
+        for name in ("maps.png", f"maps-{size}.png") if images else ():
+            if may_replace(path := shown[0][1].with_name(name), size):
+                write_maps(images, path, size)
+                return path
+        return None

@@ -46,6 +46,8 @@ def store_in(
             shutil.rmtree(folder)
         for name, content in files.items():
             write_atomically(folder / name, content)
+        if files and (listing := read_sealed(folder / _READ)):
+            reads.adopt(json.loads(listing))
         if renewal:
             write_sealed(folder / _RENEWAL, renewal.encode())
         yield Store(folder, note_reads)
@@ -54,7 +56,7 @@ def store_in(
 
 def shared(folder: Path | None) -> dict[str, bytes]:
     """The files of a store."""
-    paths = sorted(folder.glob("*.tensors")) if folder else []
+    paths = sorted(folder.glob("[!.]*")) if folder else []
     return {path.name: path.read_bytes() for path in paths}
 
 

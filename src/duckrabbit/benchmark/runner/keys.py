@@ -11,10 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from duckrabbit.benchmark.suites.suite import Suite
+from duckrabbit.explainers.catalogue import ANNOTATED
 from duckrabbit.records.record import ExplainerInfo
 from duckrabbit.support import fingerprints, libraries, sources
 
 _SUITES = sources.PACKAGE / "benchmark" / "suites"
+_TO_REGIONS = ("metrics/definitions.py", "metrics/regions.py", "benchmark/suites/geometry.py")
 _TO_LOGITS = (
     "benchmark/inputs.py",
     *(f"benchmark/models/{name}.py" for name in ("classifier", "hooks", "shortcut")),
@@ -59,11 +61,12 @@ def of_fit(method: str, suite: Suite, fold: int, device: str) -> str:
     return fingerprints.of(method, data, fold, device, _code("benchmark/runner/fitting.py"))
 
 
-def of_work(method: str, suite: Suite, precision: str, fits: bool) -> str:
+def of_work(method: str, suite: Suite, precision: str, info: ExplainerInfo) -> str:
     """The part of the maps' key that all workers of a run must share."""
-    fitting = fits and _code("benchmark/runner/fitting.py")
+    fitting = info.fits and _code("benchmark/runner/fitting.py")
     asking = _code("benchmark/runner/asking.py")
-    return fingerprints.of(method, suite.fingerprint, precision, fitting, asking)
+    regions = info.registered in ANNOTATED and _code(*_TO_REGIONS)
+    return fingerprints.of(method, suite.fingerprint, precision, fitting, asking, regions)
 
 
 def of_maps(work: str, images: list[int], device: str) -> str:

@@ -36,6 +36,8 @@ def run(job: Job, workers: Sequence[Worker], out: Path, force: bool = False) -> 
     later = checking.untouched(job, header) if wants_checks else job
     with shelf.locked(label):
         journal = journal_for(shelf, job, plan, workers[0], force)
+        if damaged := journal.maps.discard_damaged():
+            progress.say(f"{label}: damaged files of stored maps are made again: {damaged}")
         earlier = shelf.result()
         if earlier and (earlier.run.maps != journal.folder.name or not _is_whole(journal, plan)):
             earlier = None
@@ -66,9 +68,6 @@ def _scored(
 ) -> Record:
     """`earlier` is a result from the journal's very maps."""
     header, label = plan.header, plan.header.explainer.label
-    if damaged := journal.maps.discard_damaged():
-        progress.say(f"{label}: damaged files of stored maps are made again: {damaged}")
-        earlier = None
     if _is_whole(journal, plan):
         progress.say(f"{label}: scoring its stored maps, without explaining again")
     elif journal.maps:

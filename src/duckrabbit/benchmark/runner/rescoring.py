@@ -11,6 +11,7 @@ from duckrabbit.benchmark.runner.job import Job
 from duckrabbit.benchmark.runner.scheduler import Pass, Scheduler
 from duckrabbit.benchmark.runner.workers import Worker, ask
 from duckrabbit.benchmark.tasks import Task
+from duckrabbit.explainers.catalogue import ANNOTATED
 from duckrabbit.records.journal import Journal
 from duckrabbit.records.record import Failure, Images, MetricsInfo, Record, Scored
 from duckrabbit.records.shelf import Shelf
@@ -96,6 +97,9 @@ def rescore(path: Path, job: Job, worker: Worker) -> tuple[Record, tuple[str, ..
         for part in ("suite", "model"):
             if getattr(task, part).fingerprint != getattr(record, part).fingerprint:
                 raise UserError(f"{path} is for another {part}. Name the one it had with --{part}.")
+        redefined = task.metrics.fingerprint != record.metrics.fingerprint
+        if redefined and record.explainer.registered in ANNOTATED:
+            raise UserError(f"The maps of {path} are regions, which have changed. Run it again.")
         names = due(task.metrics, record)
         if record.own_model:
             if lacking := set(names) & task.asking - _ours(record):
@@ -115,7 +119,8 @@ def rescore(path: Path, job: Job, worker: Worker) -> tuple[Record, tuple[str, ..
                 scored = randomised_again(scored, job, task, journal, [worker])
         if journal is None or scored is None:
             raise UserError(f"Some maps of {path} are missing or damaged. The same run mends them.")
-        return shelf.put(scored, journal)[1], names
+        shelf.write(scored, journal)
+        return scored, names
 
 
 def _ours(record: Record) -> set[str]:

@@ -30,7 +30,7 @@ from duckrabbit.records.maps import Made, Maps
 from duckrabbit.records.record import Check, Record, RunInfo
 from duckrabbit.support import fingerprints, libraries, progress
 from duckrabbit.support.reads import Found, Reads
-from duckrabbit.support.storage import cache_folder
+from duckrabbit.support.storage import cache_folder, slug
 
 _SHORTEST_LIMIT = 1e-3
 
@@ -41,7 +41,8 @@ class Session:
     ) -> None:
         """`fresh`: no user's code has run in this process. `killable`: the process is the job's."""
         self.job, self.task, self._killable = job, task, killable
-        self.reads = Reads([cache_folder(), *([job.out] if job.out else [])])
+        results = [job.out, job.out / slug(task.suite.name)] if job.out else []
+        self.reads = Reads(cache_folder() / "fits", results)
         self._tf32 = self._warm = False
         with self._running(job.fit_time_limit), seeded(job.seed, task.device):
             self.plugin = Plugin.load(job, fresh, self.reads)
@@ -63,7 +64,7 @@ class Session:
         self._method = keys.of_method(
             info, self.plugin.options, job.seed, task.key, job.randomised == "given"
         )
-        self._work = keys.of_work(self._method, task.suite, self._precision, info.fits)
+        self._work = keys.of_work(self._method, task.suite, self._precision, info)
 
     @property
     def explained_model(self) -> nn.Module:

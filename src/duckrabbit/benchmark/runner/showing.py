@@ -33,7 +33,9 @@ def explain_sample(jobs: Sequence[Job], name: str) -> list[Explained]:
             for session in _sessions(jobs, task, lambda: folds_of(suite)[first])
         }
     return [
-        Explained.of(suite, index, {label: _sized(maps[n], task) for label, maps in made.items()})
+        Explained.of(
+            suite, suite[index], {label: _sized(maps[n], task) for label, maps in made.items()}
+        )
         for n, index in enumerate(indices)
     ]
 

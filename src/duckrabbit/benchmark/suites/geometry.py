@@ -24,5 +24,5 @@ def scaled_masks(sample: Sample, side: int) -> Bools | None:
         return None
     size = np.array(sample.image.size)
     columns, rows = ((np.arange(side) + 0.5) * size[:, None] / side).astype(int)
-    masks: Bools = sample.masks[:, rows[:, None], columns]
+    masks: Bools = sample.masks.take(rows, axis=1).take(columns, axis=2)
     return masks
