@@ -170,7 +170,7 @@ def test_closures_are_never_reused_and_never_overwrite_each_other(evaluate, tmp_
 def test_a_built_in_is_reused_only_for_the_very_same_run(tmp_path, capfd):
     def reused(spec="lime,samples=4", suite="drawn,size=1", **options):
         duckrabbit.evaluate(spec, suite, out=tmp_path, **options)
-        return "reused" in capfd.readouterr().err
+        return ": reused " in capfd.readouterr().err
 
     assert [reused(), reused(), reused(force=True)] == [False, True, False]
     assert not reused("lime,samples=5")

@@ -20,9 +20,7 @@ from duckrabbit.support.reads import Reads
 
 _METHODS = sources.PACKAGE / "explainers" / "methods"
 # Their libraries open files in C or Rust, where Python does not see it.
-_READ_UNSEEN = (
-    ".safetensors", ".h5", ".hdf5", ".onnx", ".parquet", ".gguf", ".png", ".jpg", ".pt", ".pth"
-)  # fmt: skip
+_READ_UNSEEN = (".safetensors", ".h5", ".hdf5", ".onnx", ".parquet", ".gguf", ".pt", ".pth")
 
 
 @dataclass(frozen=True)
