@@ -13,6 +13,7 @@ import pandas as pd
 
 import duckrabbit
 from duckrabbit import metrics
+from duckrabbit.benchmark.suites.bistable.drawing import FIGURES, readings
 from duckrabbit.benchmark.suites.generated import spec_of
 from duckrabbit.benchmark.suites.suite import Sample
 from duckrabbit.leaderboard import statistics
@@ -60,26 +61,27 @@ def gaze_told(first: Floats, second: Floats, eye: Floats) -> float:
 
 def interval(values: Sequence[float]) -> str:
     mean, low, high, _ = statistics.estimate(np.array(values))
-    return f"{mean:.2f} [{low:.2f}, {high:.2f}]"
+    return f"{mean:z.2f} [{low:z.2f}, {high:z.2f}]"
 
 
 def row(result: duckrabbit.Result) -> list[str]:
     suite = duckrabbit.load_suite(spec_of(result.record.suite.fingerprint))
     (fit,) = result.record.fits
-    pairs = [suite[index] for index in range(0, len(suite), 2)]
+    firsts = [index for index in range(0, len(suite), 2) if suite.ids[index] in result.maps]
+    pairs = [suite[index] for index in firsts]
     told = [
-        gaze_told(result.maps[twin.id], result.maps[sibling], twin.masks[0])
-        for twin, sibling in zip(pairs, suite.ids[1::2], strict=True)
+        gaze_told(result.maps[twin.id], result.maps[suite.ids[index + 1]], twin.masks[0])
+        for index, twin in zip(firsts, pairs, strict=True)
     ]
     top, places = heaviest(fit.concepts), ["none"] * 4
     if top:
         # A figure's two classes may share a concept, so they count as one.
-        figure = {a.label: min(b.label for b in t.animals) for t in pairs for a in t.animals}
+        figure = {name: min(readings(one)) for one in FIGURES for name in readings(one)}
         rows = pd.DataFrame([on_the_eye(concept, suite.training(fit.images)) for concept in top])
         figures = rows.groupby([figure[concept.label] for concept in top]).mean()
         places = [f"{value:.2f}" for value in figures.mean()]
         places.append(interval(figures["area"] - figures["chance"]))
-    score = "{mean:.2f} [{low:.2f}, {high:.2f}]".format(**result.summary.loc["score"])
+    score = "{mean:z.2f} [{low:z.2f}, {high:z.2f}]".format(**result.summary.loc["score"])
     label, classes = result.record.explainer.label, f"{len(top)} of {len(suite.classes)}"
     return [f"`{label}`", classes, *places, interval(told), score]
 
