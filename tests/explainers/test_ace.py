@@ -251,7 +251,7 @@ def test_a_killed_fit_resumes_and_a_finished_one_reads_no_image(ace, tmp_path):
     assert outcome(fitted(resumed, store=Store(tmp_path))) == outcome(ace)
     # The first read only finds the images' size.
     assert not set(killed.reads[1:33]) & set(resumed.reads[1:])
-    assert [path.name for path in tmp_path.iterdir()] == ["concepts.safetensors"]
+    assert [path.name for path in tmp_path.iterdir()] == ["concepts.tensors"]
     assert outcome(fitted(Watched(limit=0), store=Store(tmp_path))) == outcome(ace)
 
 

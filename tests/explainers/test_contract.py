@@ -102,9 +102,9 @@ def test_a_plugin_that_reuses_or_overwrites_memory_spoils_nothing():
     buffer = torch.zeros(3, 64, 64)
 
     def thrifty(model, images, targets):
-        buffer.copy_(toys.own_colour(model, images, targets))
+        buffer[: len(images)] = toys.own_colour(model, images, targets)
         images.zero_()
-        return buffer
+        return buffer[: len(images)]
 
     close(
         get_explainer(thrifty)(None, IMAGES, TARGETS),
@@ -116,15 +116,15 @@ def test_a_plugin_that_reuses_or_overwrites_memory_spoils_nothing():
     ("output", "message"),
     [
         (None, "returned NoneType"),
-        (torch.zeros(3, 49), r"expected \(3, h, w\)"),
-        (torch.zeros(2, 7, 7), r"shape \(2, 7, 7\)"),
-        (np.zeros((3, 64, 64, 3)), "channels last"),
-        (torch.full((3, 7, 7), torch.inf), "NaN or infinity"),
+        (torch.zeros(2, 49), r"expected \(2, h, w\)"),
+        (torch.zeros(3, 7, 7), r"shape \(3, 7, 7\)"),
+        (np.zeros((2, 64, 64, 3)), "channels last"),
+        (torch.full((2, 7, 7), torch.inf), "NaN or infinity"),
     ],
 )
 def test_bad_maps_are_named(output, message):
     with pytest.raises(PluginError, match=message):
-        get_explainer(lambda model, images, targets: output)(None, IMAGES, TARGETS)
+        get_explainer(lambda model, images, targets: output)(None, IMAGES[:2], TARGETS[:2])
 
 
 def test_a_subclass_of_a_built_in_runs_its_own_explain(model):

@@ -231,7 +231,7 @@ def test_a_killed_fit_resumes_to_the_same_weights(tmp_path, monkeypatch, name, c
         resumed = fitted([None, None, examples[2]], Store(tmp_path), updates=50)
     assert update.call_count == left
     assert same_weights(resumed.own_model, fitted(examples, updates=50).own_model)
-    assert [path.name for path in tmp_path.glob("*.safetensors")] == ["fitted.safetensors"]
+    assert [path.name for path in tmp_path.glob("*.tensors")] == ["fitted.tensors"]
 
 
 def test_a_finished_fit_loads_without_the_images(tmp_path):
