@@ -22,7 +22,7 @@ def blank(side=224, masks=None):
     eyes = np.array([[80, 70], [160, 150]]) * side / 224
     gazes = np.array([[0.6, -0.8], [0, 0]])
     pixels = np.full((side, side, 3), 128, np.uint8)
-    return Resized("a", None, pixels, ("cat", "dog"), boxes, eyes, gazes, masks)
+    return Resized("a", None, pixels, ("cat", "dog"), boxes, eyes, gazes, masks, (side, side))
 
 
 def red(pixels):
