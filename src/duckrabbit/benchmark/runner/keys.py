@@ -50,6 +50,7 @@ def of_method(info: ExplainerInfo, options: Any, seed: int, model: str, randomis
     contract = _code(
         "explainers/*.py",
         "explainers/adapters/*.py",
+        "support/weights.py",
         but=tuple(f"explainers/{name}.py" for name in ("catalogue", "conformance", "installed")),
     )
     shuffle = randomised and _code("benchmark/models/randomising.py")

@@ -13,7 +13,9 @@ _SPECIAL = re.compile(r"[\\`*_\[\]<>|&~$#@!]|:(?! )|(?<=www)\.|^[-+]", re.I)
 
 
 def render(boards: Sequence[Board]) -> str:
-    return "\n".join(line for board in boards for line in _lines(board))
+    """A column is explained under the first table that has it."""
+    explained: set[str] = set()
+    return "\n".join(line for board in boards for line in _lines(board, explained))
 
 
 def inserted(document: str, tables: str) -> str | None:
@@ -36,7 +38,7 @@ def escape(text: str) -> str:
     return re.sub(r"^(\d+)([.)])", r"\1\\\2", escaped)
 
 
-def _lines(board: Board) -> Iterator[str]:
+def _lines(board: Board, explained: set[str]) -> Iterator[str]:
     shown = columns.Columns.of(board).main
     headings = columns.laid_out(
         shown, "method", [escape(c.heading) for c in shown], ["#"] * len(shown)
@@ -54,7 +56,9 @@ def _lines(board: Board) -> Iterator[str]:
             )
             yield _row([*row, standing.status(entry.filed)])
     yield f"\n{escape(notes.caption(board))}\n"
-    yield "".join(f"- {escape(note)}\n" for note in (*notes.legend(shown), *notes.notes(board)))
+    legend = [line for line in notes.legend(shown) if line not in explained]
+    explained.update(legend)
+    yield "".join(f"- {escape(note)}\n" for note in (*legend, *notes.notes(board)))
 
 
 def _cell(cell: columns.Cell) -> str:
