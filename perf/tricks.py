@@ -49,9 +49,10 @@ def averaged_over(maps, parts):
 
 
 def connected_shapes(maps, image):
-    """Of what differs from the paper's colour, which a plugin can find for itself."""
+    """Of what differs from the paper's colour. Within one shape, the map keeps its order."""
     paper = np.median(image.pixels[[0, -1]].reshape(-1, 3), axis=0)
-    return averaged_over(maps, ndimage.label(np.abs(image.pixels - paper).max(axis=2) > 3)[0])
+    shapes = ndimage.label(np.abs(image.pixels - paper).max(axis=2) > 3)[0]
+    return averaged_over(maps, shapes) + maps / 10
 
 
 def standardised(maps, image):
