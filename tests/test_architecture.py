@@ -85,3 +85,9 @@ def test_the_example_explainer_runs(tmp_path, monkeypatch):
     suite = toys.write_squares(tmp_path, 2, training=9)
     result = duckrabbit.evaluate(f"{tmp_path}/example.py:MeanImage", suite, toys.Colours())
     assert result.complete and result.record.fits[0].images == 9
+
+
+def test_a_key_covers_every_folder_of_explainers():
+    """`keys.of_method` names `adapters`, and a method's own source is what lies in `methods`."""
+    folders = {path.parent.name for path in PACKAGE.glob("explainers/*/__init__.py")}
+    assert folders == {"adapters", "methods"}

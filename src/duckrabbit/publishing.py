@@ -68,14 +68,18 @@ def write_site(
     sources: Sequence[Path] = (),
     force: bool = False,
 ) -> list[str]:
-    """Only `drawn` is pictured unasked: other images may be private, or under another licence."""
+    """Only our drawings are pictured unasked: other images may be private, or under another licence."""
     from duckrabbit.benchmark.suites import generated, load_suite
     from duckrabbit.leaderboard.site import build
 
     inputs = _read_from(sources)
     build.check_folder(out, Guard(inputs, force))
     shown = {board.first.record.suite.fingerprint for board in boards}
-    own = [spec for spec in map(generated.spec_of, shown) if spec and spec.startswith("drawn,")]
+    own = [
+        spec
+        for spec in map(generated.spec_of, shown)
+        if spec and spec.startswith(("drawn,", "bistable,"))
+    ]
     suites = {suite.fingerprint: suite for suite in map(load_suite, own)}
     for spec in pictured:
         if (suite := load_suite(spec)).fingerprint not in shown:

@@ -11,9 +11,9 @@ from torch import nn
 
 from duckrabbit import Training, UserError, get_explainer
 from duckrabbit.benchmark.models.classifier import Classifier
-from duckrabbit.explainers.concepts.sizes import usable_size
 from duckrabbit.explainers.methods.ace import ACE, segments, significance, tcav
 from duckrabbit.explainers.methods.ace.clusters import OUTSIDE, cluster, is_kept
+from duckrabbit.explainers.methods.concepts.sizes import usable_size
 from duckrabbit.explainers.store import Store
 
 CLASSES = ("red", "green", "blue", "yellow")

@@ -13,8 +13,8 @@ import duckrabbit
 from duckrabbit import Training, UserError, get_explainer
 from duckrabbit.benchmark.models.classifier import Classifier
 from duckrabbit.explainers import conformance
-from duckrabbit.explainers.concepts.interventions import grids, logits_with
 from duckrabbit.explainers.methods import craft
+from duckrabbit.explainers.methods.concepts.interventions import grids, logits_with
 from duckrabbit.explainers.store import Store
 
 CLASSES = ("red on black", "green on black", "red on blue", "green on blue")

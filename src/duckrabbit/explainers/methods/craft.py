@@ -17,11 +17,11 @@ from torch.nn import functional
 
 from duckrabbit.explainers import layers
 from duckrabbit.explainers.chunks import in_chunks
-from duckrabbit.explainers.concepts.bank import PATCHES, BankExplainer, Entry, tensors_of
-from duckrabbit.explainers.concepts.interventions import grids, logits_with
-from duckrabbit.explainers.concepts.sampling import by_class
-from duckrabbit.explainers.concepts.sizes import usable_size
 from duckrabbit.explainers.contract import Training
+from duckrabbit.explainers.methods.concepts.bank import PATCHES, BankExplainer, Entry, tensors_of
+from duckrabbit.explainers.methods.concepts.interventions import grids, logits_with
+from duckrabbit.explainers.methods.concepts.sampling import by_class
+from duckrabbit.explainers.methods.concepts.sizes import usable_size
 from duckrabbit.support import progress
 
 _STRIDE = 0.8

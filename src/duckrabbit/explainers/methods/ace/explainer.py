@@ -11,12 +11,12 @@ from pydantic import BeforeValidator, Field
 from torch import Tensor
 
 from duckrabbit.explainers import layers
-from duckrabbit.explainers.concepts.sizes import usable_size
 from duckrabbit.explainers.contract import Concept, Explainer, Patch, Training
 from duckrabbit.explainers.methods.ace import findings, survey
 from duckrabbit.explainers.methods.ace.discovery import Discovery
 from duckrabbit.explainers.methods.ace.painting import paint
 from duckrabbit.explainers.methods.ace.reader import Reader
+from duckrabbit.explainers.methods.concepts.sizes import usable_size
 from duckrabbit.support.errors import UserError
 
 _FINISHED = "concepts"

@@ -17,10 +17,10 @@ from torch import Tensor
 from torch.nn import functional
 
 from duckrabbit.explainers import layers
-from duckrabbit.explainers.concepts.bank import PATCHES, BankExplainer, Entry, tensors_of
-from duckrabbit.explainers.concepts.interventions import grids
-from duckrabbit.explainers.concepts.sampling import by_class
 from duckrabbit.explainers.contract import Training
+from duckrabbit.explainers.methods.concepts.bank import PATCHES, BankExplainer, Entry, tensors_of
+from duckrabbit.explainers.methods.concepts.interventions import grids
+from duckrabbit.explainers.methods.concepts.sampling import by_class
 from duckrabbit.explainers.methods.gaze_concepts import sites, transplants
 from duckrabbit.explainers.methods.gaze_concepts.sites import Site
 from duckrabbit.support.errors import UserError

@@ -6,9 +6,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from duckrabbit.explainers.concepts.bank import Entry
-from duckrabbit.explainers.concepts.interventions import grids, logits_with
 from duckrabbit.explainers.contract import Training
+from duckrabbit.explainers.methods.concepts.bank import Entry
+from duckrabbit.explainers.methods.concepts.interventions import grids, logits_with
 from duckrabbit.explainers.methods.gaze_concepts.sites import Site
 from duckrabbit.support import progress
 
