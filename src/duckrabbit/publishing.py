@@ -68,7 +68,7 @@ def write_site(
     sources: Sequence[Path] = (),
     force: bool = False,
 ) -> list[str]:
-    """Only our drawings are pictured unasked: other images may be private, or under another licence."""
+    """Only our drawings are pictured unasked: other images may be private, or not ours to show."""
     from duckrabbit.benchmark.suites import generated, load_suite
     from duckrabbit.leaderboard.site import build
 
