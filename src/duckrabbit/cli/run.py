@@ -86,7 +86,8 @@ def run(
         specs = [*(names("built-in") if preview else options.SALIENCY), *CONTROLS]
     for spec in specs:
         reference_of(spec)
-    suites, models = dict.fromkeys(suite or ["drawn"]), [*dict.fromkeys(model or ())]
+    suites = dict.fromkeys(suite or ["drawn"])
+    models: list[str | None] = [*dict.fromkeys(model or ())] or [None]
     work = [
         jobs.Job(
             spec,
@@ -102,7 +103,7 @@ def run(
             metrics=tuple(dict.fromkeys(metric or ())),
             out=out,
         )
-        for task in product(suites, models or [None])
+        for task in product(suites, models)
         for spec in dict.fromkeys(specs)
     ]
     with workers_for(device, workers, ray_address, in_process) as started:

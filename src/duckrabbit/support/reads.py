@@ -223,5 +223,5 @@ def _scratch() -> str:
 @cache
 def _installed() -> tuple[str, ...]:
     kinds = ("stdlib", "platstdlib", "purelib", "platlib")
-    folders = sources.PACKAGE, *(os.path.realpath(sysconfig.get_path(kind)) for kind in kinds)
-    return tuple(map(_prefix, folders))
+    folders = [os.path.realpath(sysconfig.get_path(kind)) for kind in kinds]
+    return tuple(map(_prefix, [str(sources.PACKAGE), *folders]))
