@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 import toys
 from PIL import Image
@@ -8,6 +9,7 @@ from duckrabbit.benchmark.runner.job import Job
 from duckrabbit.benchmark.runner.showing import explain_picture, explain_sample
 from duckrabbit.benchmark.tasks import Task
 from duckrabbit.cli import app
+from duckrabbit.records.sidecars import brightness
 
 
 def invoke(*arguments):
@@ -22,6 +24,13 @@ def test_maps_come_in_the_order_of_the_names(squares):
         assert left[:, :16].max() == right[:, 16:].max() == 1 > left[:, 16:].max()
         picture = explain_picture(jobs, squares / f"{index:02}.png", shown.labels[::-1])
         assert (picture.maps["own_colour"][0] == right).all()
+
+
+def test_a_dip_is_not_hidden_by_a_far_smaller_rise():
+    values = np.zeros((10, 10))
+    values[0], values[9, :2] = -1, 0.01
+    assert brightness(values)[[0, 5], 0] == pytest.approx([0, 1], abs=0.02)
+    assert brightness(-values)[[0, 5], 0].tolist() == [1, 0]
 
 
 def test_a_named_model_needs_only_the_two_labels(squares, tmp_path):

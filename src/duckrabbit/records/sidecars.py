@@ -28,12 +28,15 @@ _LARGEST = 64 << 20
 
 
 def brightness(maps: NDArray[Any]) -> NDArray[np.float64]:
-    """0 up to each map's median and 1 from its 99.5th percentile, whatever its sign."""
+    """0 up to each map's median and 1 from its 99.5th percentile, whatever its sign.
+
+    A map that mainly dips below its median is shown over its whole range, or the dip would be lost.
+    """
     maps = maps.astype(float)
-    marks: Any = np.quantile(maps, [0, 0.5, 0.995, 1], axis=(-2, -1), keepdims=True)
-    least, low, high, top = marks
+    marks: Any = np.quantile(maps, [0, 0.005, 0.5, 0.995, 1], axis=(-2, -1), keepdims=True)
+    least, dip, low, high, top = marks
     high = np.where(high > low, high, top)
-    low = np.where(high > low, low, least)
+    low = np.where(high - low > (low - dip) / 4, low, least)
     return np.asarray((maps - low) / np.where(high > low, high - low, 1)).clip(0, 1)
 
 
