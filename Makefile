@@ -4,8 +4,8 @@ BIN := .venv/bin
 .PHONY: run full test lint perf gpu-report leaderboard
 
 run: .venv/installed
-	$(BIN)/duckrabbit run --preview --suite bistable -e gradcam -e integrated-gradients --controls
-	$(BIN)/duckrabbit run --preview
+	$(BIN)/duckrabbit run --preview --suite drawn --suite bistable --controls \
+		-e gradcam -e gradcam-contrast -e saliency -e integrated-gradients
 
 full: .venv/installed
 	$(BIN)/duckrabbit run
