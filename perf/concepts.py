@@ -14,11 +14,11 @@ import pandas as pd
 import duckrabbit
 from duckrabbit import metrics
 from duckrabbit.benchmark.suites.bistable.drawing import FIGURES, readings
-from duckrabbit.benchmark.suites.splits import spec_of
 from duckrabbit.benchmark.suites.suite import Sample
 from duckrabbit.leaderboard import statistics
 from duckrabbit.metrics.maps import Floats
 from duckrabbit.records.record import ConceptInfo
+from duckrabbit.records.suite_names import spec_of
 
 COLUMNS = (
     "Method",

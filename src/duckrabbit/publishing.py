@@ -47,10 +47,10 @@ def write_tables(
     filled = markdown.inserted(document, text) if form == "markdown" else None
     guard = Guard(read_from(sources), force)
     try:
-        guard.check(out, lambda _: filled is not None or _is_table(document))
+        guard.check([out], lambda _: filled is not None or _is_table(document))
     except UserError as error:
         hint = f" Or put {markdown.START} and {markdown.END} where the tables go."
-        helps = form == "markdown" and document and not guard.reads(out)
+        helps = form == "markdown" and document and not guard.reads([out])
         raise UserError(f"{error}{hint if helps else ''}") from None
     # Excel needs the byte-order mark to read UTF-8.
     content = (filled or text).encode("utf-8-sig" if form == "csv" else "utf-8", "surrogateescape")
@@ -62,7 +62,7 @@ def write_tables(
 
 def write_text(text: str, out: Path, sources: Sequence[Path], force: bool, form: str) -> None:
     """It is sealed with a comment of this format."""
-    Guard(read_from(sources), force).check(out, _is_sealed)
+    Guard(read_from(sources), force).check([out], _is_sealed)
     with outputs.writing(out):
         write_atomically(out, outputs.commented(text.encode(), *_COMMENTS[form]))
 

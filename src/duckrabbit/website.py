@@ -7,12 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from duckrabbit.benchmark.suites import load_suite, splits
+from duckrabbit.benchmark.suites import load_suite
 from duckrabbit.benchmark.suites.suite import Sample, Suite
 from duckrabbit.leaderboard.board import Board
 from duckrabbit.leaderboard.site import build, glossary
 from duckrabbit.leaderboard.site.pictures import Album, Scene
 from duckrabbit.publishing import read_from
+from duckrabbit.records.suite_names import spec_of
 from duckrabbit.support.errors import UserError
 from duckrabbit.support.outputs import Guard
 
@@ -33,9 +34,7 @@ def write_site(
     build.check_folder(out, Guard(inputs, force))
     shown = {board.first.record.suite.fingerprint for board in boards}
     own = [
-        spec
-        for spec in map(splits.spec_of, shown)
-        if spec and spec.startswith(("drawn,", "bistable,"))
+        spec for spec in map(spec_of, shown) if spec and spec.startswith(("drawn,", "bistable,"))
     ]
     suites = {suite.fingerprint: suite for suite in map(load_suite, own)}
     for spec in pictured:

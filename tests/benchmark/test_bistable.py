@@ -12,7 +12,7 @@ from sklearn.model_selection import GroupKFold, cross_val_score
 import duckrabbit
 from duckrabbit import metrics
 from duckrabbit.benchmark.suites.geometry import scaled
-from duckrabbit.benchmark.suites.splits import spec_of
+from duckrabbit.records.suite_names import spec_of
 
 
 @pytest.fixture(scope="module")

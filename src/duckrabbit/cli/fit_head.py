@@ -46,7 +46,7 @@ def fit_head(
     layers, typed = published.options_of(pretrained.find, written, f"The backbone {name}", skip=1)
     network = pretrained.find(name, **typed)
     earlier = _fitted_on(out)
-    outputs.Guard([*loaded.files, *network.files], force).check(out, lambda _: earlier > 0)
+    outputs.Guard([*loaded.files, *network.files], force).check([out], lambda _: earlier > 0)
     if not force and 0 < (count := len(loaded.training(images) or ())) < earlier:
         raise UserError(
             f"{out} was fitted on {earlier} images, and this head would have {count}. "

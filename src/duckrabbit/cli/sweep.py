@@ -82,7 +82,8 @@ def grid(spec: str) -> list[str]:
 
 
 def _for_tuning(task: Task) -> Task:
-    from duckrabbit.benchmark.suites import GENERATED, SUITES
+    from duckrabbit.benchmark.suites import SUITES
+    from duckrabbit.records.suite_names import GENERATED
 
     name, written = specs.parse(task.suite)
     if name not in SUITES:

@@ -108,7 +108,7 @@ class Comparison:
         return f"{value:z.3f}" if usual or not value else f"{value:.3g}"
 
 
-class Family(NamedTuple):
+class _Family(NamedTuple):
     """Rows that are ranked together, and the corrected p of each pair of them."""
 
     rows: dict[AnyRow, int]
@@ -120,7 +120,7 @@ class Comparer:
 
     def __init__(self, view: View) -> None:
         self.view = view
-        self._families: dict[Column, list[Family]] = {}
+        self._families: dict[Column, list[_Family]] = {}
 
     def __call__(self, a: AnyRow, b: AnyRow, column: Column | None = None) -> Comparison:
         """By default, in the first ranking that both take part in."""
@@ -131,7 +131,6 @@ class Comparer:
         found = statistics.estimate(differences, groups, unit)
         shared = np.where(np.isnan(differences), np.nan, [first, second])
         one, other = statistics.means(shared, groups).tolist()
-        family = next((f for f in self.families(column) if a in f.rows and b in f.rows), None)
         said = [f"{view.name(row)} {fault}" for row in (a, b) for fault in warnings(row, column)]
         return Comparison(
             (view.name(a), view.name(b)),
@@ -141,8 +140,7 @@ class Comparer:
             found.mean,
             (found.low, found.high),
             float(statistics.p_values(differences[None], groups, unit)[0]),
-            float(family.corrected[family.rows[a], family.rows[b]]) if family else None,
-            len(family.rows) if family else 0,
+            *self.correction(a, b, column),
             (*said, *cautions(view)),
         )
 
@@ -158,20 +156,26 @@ class Comparer:
             return scores.values(column.name)
         return np.full(len(scores.groups), np.nan)
 
-    def families(self, column: Column) -> list[Family]:
-        """For a ranking, their tests are the ones behind the table's ranges of places."""
+    def correction(self, a: AnyRow, b: AnyRow, column: Column) -> tuple[float | None, int]:
+        """The pair's p by Holm, and among how many rows. None unless the two are ranked together.
+
+        For a ranking, these tests are the ones behind the table's ranges of places.
+        """
         if column not in self._families:
             self._families[column] = list(self._find_families(column))
-        return self._families[column]
+        for rows, corrected in self._families[column]:
+            if a in rows and b in rows:
+                return float(corrected[rows[a], rows[b]]), len(rows)
+        return None, 0
 
-    def _find_families(self, column: Column) -> Iterator[Family]:
+    def _find_families(self, column: Column) -> Iterator[_Family]:
         view, ranking = self.view, column.name if column.ranks else "score"
         for section in (view.board.methods, view.board.own_models):
             placed = {r: self.values(r, column) for r in section if ranking in view.places[r]}
             if known := {row: v for row, v in placed.items() if not np.isnan(v).all()}:
                 scores = view.scores[section[0]]
                 corrected = statistics.corrected(list(known.values()), scores.groups, scores.unit)
-                yield Family({row: index for index, row in enumerate(known)}, corrected)
+                yield _Family({row: index for index, row in enumerate(known)}, corrected)
 
 
 def warnings(row: AnyRow, column: Column) -> Iterator[str]:

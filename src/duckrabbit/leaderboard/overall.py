@@ -12,7 +12,8 @@ from duckrabbit.leaderboard.pooling import Pooled
 from duckrabbit.leaderboard.statistics import Place
 from duckrabbit.records import tasks as named_tasks
 from duckrabbit.records.record import Record
-from duckrabbit.records.tasks import NamedTask, Split
+from duckrabbit.records.suite_names import Split
+from duckrabbit.records.tasks import NamedTask
 
 TITLES = {
     "core": "All tasks",

@@ -12,7 +12,7 @@ import numpy as np
 from duckrabbit import metrics
 from duckrabbit.benchmark.pictures.maps import Explained
 from duckrabbit.benchmark.pictures.plate import Strip
-from duckrabbit.benchmark.suites import load_suite, splits
+from duckrabbit.benchmark.suites import load_suite
 from duckrabbit.benchmark.suites.subset import spread
 from duckrabbit.benchmark.suites.suite import Suite
 from duckrabbit.leaderboard import choosing, notes, published
@@ -26,6 +26,7 @@ from duckrabbit.records import tasks
 from duckrabbit.records.maps import StoredMaps
 from duckrabbit.records.record import Record
 from duckrabbit.records.shelf import Shelf
+from duckrabbit.records.suite_names import spec_of
 from duckrabbit.support.errors import UserError, suggestion
 
 _QUICK = 24
@@ -223,7 +224,7 @@ def _images(
 
 
 def _suite(record: Record, spec: str | None) -> Suite:
-    spec = spec or splits.spec_of(record.suite.fingerprint) or record.suite.spec
+    spec = spec or spec_of(record.suite.fingerprint) or record.suite.spec
     if not spec or spec.startswith(".../"):
         raise UserError(f"The results do not say where {record.suite.name} is. Add --suite.")
     if (suite := load_suite(spec)).fingerprint != record.suite.fingerprint:

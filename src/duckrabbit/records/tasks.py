@@ -1,12 +1,10 @@
 """The tasks that the published board has, and the named lists of them."""
 
 from dataclasses import dataclass, replace
-from typing import Literal
 
 from duckrabbit.records.record import Record
+from duckrabbit.records.suite_names import Split, fingerprint_of
 from duckrabbit.support.errors import UserError, suggestion
-
-Split = Literal["test", "validation"]
 
 
 @dataclass(frozen=True)
@@ -36,7 +34,7 @@ class NamedTask:
 
     @property
     def suite_fingerprint(self) -> str:
-        return f"{self.suite_name}-v1{'-validation' * (self.split == 'validation')}-seed0-size240"
+        return fingerprint_of(self.suite_name, 1, self.split)
 
     def holds(self, record: Record) -> bool:
         claimed = record.suite.fingerprint, record.model.fingerprint

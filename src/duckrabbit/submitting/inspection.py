@@ -14,7 +14,6 @@ from duckrabbit.benchmark.models.randomising import NothingToRandomiseError, ran
 from duckrabbit.benchmark.runner.job import RANDOMISED_IMAGES
 from duckrabbit.benchmark.runner.loaded import LoadedTask
 from duckrabbit.benchmark.runner.scoring import Scoring
-from duckrabbit.benchmark.suites import splits
 from duckrabbit.benchmark.suites.subset import among_ranked
 from duckrabbit.benchmark.tasks import Task
 from duckrabbit.explainers import conformance
@@ -22,6 +21,7 @@ from duckrabbit.explainers.catalogue import CONTROLS, REGISTRY
 from duckrabbit.leaderboard.notes import one_line
 from duckrabbit.records import formats, sidecars
 from duckrabbit.records.record import Images, Record, Scored
+from duckrabbit.records.suite_names import spec_of
 from duckrabbit.records.tasks import task_of
 from duckrabbit.support.errors import UserError
 
@@ -74,7 +74,7 @@ _setting = cache(Setting)
 
 def setting_of(record: Record, suite: str | None, model: str | None) -> Setting:
     """Only built-in suites, their reference models and the tasks' are loaded on the file's word."""
-    if not (spec := suite or splits.spec_of(record.suite.fingerprint)):
+    if not (spec := suite or spec_of(record.suite.fingerprint)):
         name = one_line(record.suite.name)
         raise UserError(f"Its suite, {name}, is not built in. Say where it is with --suite.")
     task = task_of(record)

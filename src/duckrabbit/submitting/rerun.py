@@ -9,7 +9,6 @@ import numpy as np
 from duckrabbit.benchmark.runner.child import Child
 from duckrabbit.benchmark.runner.job import Job
 from duckrabbit.benchmark.runner.pipeline import run
-from duckrabbit.benchmark.suites import splits
 from duckrabbit.explainers import installed
 from duckrabbit.explainers.catalogue import REGISTRY
 from duckrabbit.explainers.registry import reference_of
@@ -17,6 +16,7 @@ from duckrabbit.leaderboard.notes import one_line
 from duckrabbit.leaderboard.scores import Scores
 from duckrabbit.records import verification
 from duckrabbit.records.record import Record
+from duckrabbit.records.suite_names import spec_of
 from duckrabbit.submitting import agreement
 from duckrabbit.submitting.inspection import Setting
 from duckrabbit.support import progress
@@ -93,7 +93,7 @@ class Rerun:
     def _private(self, job: Job, record: Record) -> Job | None:
         if self.private_seed is None:
             return None
-        if record.explainer.handed_in or not splits.spec_of(record.suite.fingerprint):
+        if record.explainer.handed_in or not spec_of(record.suite.fingerprint):
             raise UserError("A private seed needs a method to run, and a generated suite.")
         if f"-seed{self.private_seed}-" in record.suite.fingerprint:
             raise UserError("The private seed must differ from the suite's.")

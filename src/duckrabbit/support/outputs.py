@@ -31,35 +31,34 @@ class Guard:
     inputs: Collection[Path] = ()
     force: bool = False
 
-    def check(self, path: Path, is_ours: Callable[[Path], bool]) -> None:
-        """Refuse a `path` that may not be written. `is_ours` is asked about an existing file."""
-        if not os.path.lexists(path):
-            return
-        if self.reads(path):
-            raise UserError(
-                f"{path} is one of this command's inputs, and would be lost. Write elsewhere."
-            )
-        if path.exists() and not path.is_file():
-            raise UserError(f"{path} is {'a folder' if path.is_dir() else 'no file'}. Name a file.")
-        if not (self.force or (path.is_file() and is_ours(path))):
-            raise UserError(
-                f"{path} would be lost: duckrabbit did not write it, or it was changed since. "
-                "Write elsewhere, or add --force to replace it."
-            )
+    def check(self, paths: Collection[Path], is_ours: Callable[[Path], bool]) -> None:
+        """Refuse any path that may not be written. `is_ours` is asked about an existing file."""
+        read = self.reads(paths)
+        for path in filter(os.path.lexists, paths):
+            if path in read:
+                raise UserError(
+                    f"{path} is one of this command's inputs, and would be lost. Write elsewhere."
+                )
+            if path.exists() and not path.is_file():
+                kind = "a folder" if path.is_dir() else "no file"
+                raise UserError(f"{path} is {kind}. Name a file.")
+            if not (self.force or (path.is_file() and is_ours(path))):
+                raise UserError(
+                    f"{path} would be lost: duckrabbit did not write it, or it was changed since. "
+                    "Write elsewhere, or add --force to replace it."
+                )
 
-    def reads(self, path: Path) -> bool:
-        """Under whatever name or link."""
-        return path.exists() and any(each.exists() and path.samefile(each) for each in self.inputs)
+    def reads(self, paths: Iterable[Path]) -> set[Path]:
+        """Those that are inputs, under whatever name or link."""
+        if not (present := _identities(paths)):
+            return set()
+        inputs = set(_identities(self.inputs).values())
+        return {path for path, identity in present.items() if identity in inputs}
 
-    def among(self, paths: Iterable[Path]) -> "Guard":
-        """The same for these paths, and quicker to ask about each when both lists are long."""
 
-        def identity(path: Path) -> tuple[int, int]:
-            status = path.stat()
-            return status.st_dev, status.st_ino
-
-        known = {identity(path) for path in paths if path.exists()}
-        return Guard([x for x in self.inputs if x.exists() and identity(x) in known], self.force)
+def _identities(paths: Iterable[Path]) -> dict[Path, tuple[int, int]]:
+    found = {path: path.stat() for path in filter(os.path.exists, paths)}
+    return {path: (status.st_dev, status.st_ino) for path, status in found.items()}
 
 
 def seal(before: bytes, following: int = 0, images: int = 0) -> bytes:
@@ -138,8 +137,7 @@ class Folder:
         return self.listing.parent
 
     def check(self, names: Iterable[str], guard: Guard) -> None:
-        for name in names:
-            guard.check(self.path / name, self._is_ours)
+        guard.check([self.path / name for name in names], self._is_ours)
 
     def write(
         self, files: Mapping[str, bytes], guard: Guard, size: Mapping[str, int] | None = None
@@ -147,7 +145,6 @@ class Folder:
         """Write all of the files, or none. Then remove the unchanged rest of the last write."""
         # Found by a walk, so that no name in a manifest leads out of the folder.
         present = {path.relative_to(self.path).as_posix() for path in self.path.rglob("*")}
-        guard = guard.among(self.path / name for name in {*present, *files})
         self.check(files, guard)
         earlier = {
             name: [fingerprints.of_path(self.path / name)]
@@ -169,10 +166,10 @@ class Folder:
                     (self.listing, after.encode()),
                 ]
             )
-        for name in earlier.keys() - files.keys():
-            if not guard.reads(self.path / name):
-                (self.path / name).unlink()
-                _remove_if_empty(self.path / parent for parent in Path(name).parents[:-1])
+        stale = {self.path / name for name in earlier.keys() - files.keys()}
+        for path in stale - guard.reads(stale):
+            path.unlink()
+            _remove_if_empty(self.path / each for each in path.relative_to(self.path).parents[:-1])
 
     def _is_ours(self, path: Path) -> bool:
         digests = self.manifest.files.get(path.relative_to(self.path).as_posix())

@@ -47,7 +47,7 @@ def check_format(path: Path) -> str:
 def check_picture(path: Path, guard: Guard) -> None:
     """Refuse an unknown format, an input, and without --force any file but a picture of ours."""
     check_format(path)
-    guard.check(path, lambda path: _images_in(path) is not None)
+    guard.check([path], lambda path: _images_in(path) is not None)
 
 
 def may_replace(path: Path, images: int) -> bool:

@@ -15,8 +15,6 @@ SUITES = {
     "bistable": "Duck-rabbits and their kind, where only the eye decides; nothing to download",
     "ambivision": "The paper's optical illusions, downloaded from Kaggle",
 }
-GENERATED = ("drawn", "photos", "bistable")
-"""Those that have a validation split."""
 
 
 def load_suite(spec: str | os.PathLike[str] | Suite = "drawn", **options: Any) -> Suite:

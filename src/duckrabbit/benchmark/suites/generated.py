@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from duckrabbit.benchmark.suites.composer import LEVELS, FigureSource, compose
-from duckrabbit.benchmark.suites.splits import STREAMS, TRAINING_SIZE, Split, names
+from duckrabbit.benchmark.suites.splits import STREAMS, TRAINING_SIZE
 from duckrabbit.benchmark.suites.suite import Sample, Samples, Suite
+from duckrabbit.records.suite_names import Split, fingerprint_of, name_of
 from duckrabbit.support.errors import UserError
 
 _PREFIXES = {"test": "", "train": "train-", "validation": "val-"}
@@ -30,7 +31,8 @@ class GeneratedSuite(Suite):
         if seed < 0 or size < 1:
             raise UserError("A suite's seed must be 0 or more, and its size 1 or more.")
         super().__init__(size, partial(self._sample, split, seed))
-        self.name, self.fingerprint = names(name, version, split, seed, size)
+        self.name = name_of(name, split, seed, size)
+        self.fingerprint = fingerprint_of(name, version, split, seed, size)
         self.training_fingerprint = f"{name}-v{version}"
         self.classes = tuple(classes)
         self.reference_model = f"resnet18-{name}"

@@ -147,10 +147,10 @@ def _line(comparer: Comparer, column: Column, rows: Sequence[AnyRow]) -> dict[st
     def verdict(a: AnyRow, b: AnyRow, p: float) -> int:
         if p > ALPHA:
             return _SAME
-        for members, corrected in comparer.families(column):
-            if a in members and b in members and len(members) > 2:
-                return _SURVIVES if corrected[members[a], members[b]] <= ALPHA else _FALLS
-        return _ALONE
+        corrected, among = comparer.correction(a, b, column)
+        if corrected is None or among == 2:
+            return _ALONE
+        return _SURVIVES if corrected <= ALPHA else _FALLS
 
     return {
         "metric": column.key,

@@ -82,7 +82,7 @@ def listings(boards: Sequence[Board]) -> list[Listing]:
     methods = {task: [*core.entries, *core.partial] for core in cores for task in core.tasks}
     tasks = {id(board): task for core in cores for task, board in core.boards.items()}
     own = []
-    for board, folder in zip(boards, _keys(map(_setting, boards)), strict=True):
+    for board, folder in zip(boards, _keys(map(_addressed_by, boards)), strict=True):
         task = tasks.get(id(board))
         own.append(
             Listing(board, folder, (task,), methods[task]) if task else Listing(board, folder)
@@ -109,7 +109,8 @@ def _slug(name: str) -> str:
     return storage.slug(name).lower().replace("_", "-")
 
 
-def _setting(board: Board) -> tuple[object, ...]:
+def _addressed_by(board: Board) -> tuple[object, ...]:
+    """Published links depend on these very fields, whatever else comes to set boards apart."""
     record = board.first.record
     setting = record.suite.fingerprint, record.model.fingerprint, record.metrics.fingerprint
     return *setting, record.run.planned, record.run.preview

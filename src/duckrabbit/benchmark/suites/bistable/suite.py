@@ -6,8 +6,9 @@ import numpy as np
 
 from duckrabbit.benchmark.suites.bistable import eye
 from duckrabbit.benchmark.suites.bistable.drawing import FIGURES, SIDE, Drawing, draw, readings
-from duckrabbit.benchmark.suites.splits import STREAMS, TEST_SIZE, TRAINING_SIZE, Split, names
+from duckrabbit.benchmark.suites.splits import STREAMS, TRAINING_SIZE
 from duckrabbit.benchmark.suites.suite import Animal, Sample, Samples, Suite
+from duckrabbit.records.suite_names import TEST_SIZE, Split, fingerprint_of, name_of
 from duckrabbit.support.errors import UserError
 
 VERSION = 1
@@ -31,7 +32,8 @@ class BistableSuite(Suite):
                 "since its images come in pairs."
             )
         super().__init__(size, self._twin)
-        self.name, self.fingerprint = names("bistable", VERSION, split, seed, size)
+        self.name = name_of("bistable", split, seed, size)
+        self.fingerprint = fingerprint_of("bistable", VERSION, split, seed, size)
         stem = "val-" * (split == "validation") + "pair"
         self.ids = [f"{stem}-{index // 2:03d}{'ab'[index % 2]}" for index in range(size)]
         self.levels = [None] * size

@@ -2,7 +2,7 @@
 
 from duckrabbit.benchmark.suites.drawn import SPECIES, draw
 from duckrabbit.benchmark.suites.generated import GeneratedSuite
-from duckrabbit.benchmark.suites.splits import TEST_SIZE, Split
+from duckrabbit.records.suite_names import TEST_SIZE, Split
 
 VERSION = 1
 """Any change to the images needs a new version, and a refitted reference head."""

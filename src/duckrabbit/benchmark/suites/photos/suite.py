@@ -8,7 +8,7 @@ import numpy as np
 from duckrabbit.benchmark.suites.figure import Figure
 from duckrabbit.benchmark.suites.generated import GeneratedSuite
 from duckrabbit.benchmark.suites.photos.stamps import read_figures
-from duckrabbit.benchmark.suites.splits import TEST_SIZE, Split
+from duckrabbit.records.suite_names import TEST_SIZE, Split
 
 VERSION = 1
 """Any change to the images needs a new version, and a refitted reference head."""
