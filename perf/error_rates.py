@@ -8,15 +8,20 @@ from it. docs/statistics.md shows the output.
 
 import sys
 from collections.abc import Callable
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 
-from duckrabbit.leaderboard import board, reading, statistics
+from duckrabbit.leaderboard import board, overall, reading, statistics
+from duckrabbit.leaderboard.pooling import Pooled
 from duckrabbit.leaderboard.scores import Scores
 from duckrabbit.leaderboard.statistics import Floats
+from duckrabbit.records.suite_names import TEST_SIZE
 
 SIZES = (12, 36, 90, 180, 900)
+SHARES = (0.2, 1)
+"""Of each suite's images, for the overall boards."""
 LEVELS = 3
 RNG = np.random.default_rng(0)
 
@@ -64,14 +69,42 @@ def blurred_coverage(methods: list[Scores], size: int, trials: int) -> Floats:
 
 def wrong_ranges(populations: Floats, size: int, trials: int, unit: int = 1) -> float:
     """The share of boards on which any range leaves out a place that its method truly has."""
-    truth = np.round(np.nanmean(populations, axis=2).mean(axis=1), 9)
-    best, worst = 1 + (truth[:, None] < truth).sum(axis=1), (truth[:, None] <= truth).sum(axis=1)
-    wrong = 0
+    truth, wrong = np.nanmean(populations, axis=2).mean(axis=1), 0
     for _ in range(trials):
         sample = drawn(populations, size // unit).repeat(unit, axis=1)
-        _, first, last = np.array(statistics.places(sample, groups(size), unit)).T
-        wrong += bool(((first > best) | (last < worst)).any())
+        wrong += misplaces(sample, groups(size), unit, truth)
     return wrong / trials
+
+
+def misplaces(sample: Floats, strata: statistics.Groups, unit: int, truth: Floats) -> bool:
+    truth = np.round(truth, 9)
+    best, worst = 1 + (truth[:, None] < truth).sum(axis=1), (truth[:, None] <= truth).sum(axis=1)
+    _, first, last = np.array(statistics.places(sample, strata, unit)).T
+    return bool(((first > best) | (last < worst)).any())
+
+
+def across_tasks(methods: list[Pooled], share: float, trials: int) -> list[str]:
+    """Coverage, and wrong ranges as the methods are and at one mean.
+
+    An image is drawn with its scores under all of its suite's models, and a twin with its twin.
+    """
+    values, strata = np.array([each.values("score") for each in methods]), methods[0].groups
+    truth = statistics.means(values, strata)
+    members = [np.flatnonzero(strata == stratum) for stratum in np.unique(strata)]
+    held, wrong, false = np.zeros(len(methods)), 0, 0
+    for _ in range(trials):
+        taken = np.concatenate([RNG.choice(each, round(len(each) * share)) for each in members])
+        sample, within = values[:, taken], strata[taken]
+        _, low, high, _ = np.array(statistics.estimates(sample, within, 1)).T
+        held += (low <= truth) & (truth <= high)
+        wrong += misplaces(sample, within, 1, truth)
+        false += misplaces(sample - truth[:, None], within, 1, 0 * truth)
+    return [percents(held / trials), *(f"{100 * count / trials:.1f}" for count in (wrong, false))]
+
+
+def percents(held: Floats) -> str:
+    """The average, and the worst of several."""
+    return f"{100 * held.mean():.1f}" + f" ({100 * held.min():.0f})" * (len(held) > 1)
 
 
 def level(populations: Floats) -> Floats:
@@ -85,12 +118,13 @@ def near_the_top(count: int) -> Floats:
     return 2 * RNG.beta(4, shapes, (count, LEVELS, 4000)) - 1
 
 
-def main(trials: int) -> None:
-    results, _ = reading.read_folders([Path(__file__).parents[1] / "results"])
+def print_tasks(published: list[board.Board], trials: int) -> None:
+    """The results of metrics version 1 are never added to, so these tables can be made again."""
     boards = [
-        [entry.scores for entry in each.methods] for each in board.boards(results) if each.methods
+        [entry.scores for entry in each.methods]
+        for each in published
+        if each.methods and each.first.record.metrics.version == 1
     ]
-    boards = [methods for methods in boards if len(methods[0].ranked_levels) == LEVELS][:2]
     methods = [scores for each in boards for scores in each]
 
     def real(name: str, among: list[Scores] = methods) -> Floats:
@@ -116,11 +150,7 @@ def main(trials: int) -> None:
     header = f"| {' | '.join(map(str, SIZES))} |\n|---|{'--:|' * len(SIZES)}"
     print(f"| Coverage in %, by ranked images {header}")
     for title, run in intervals.items():
-        cells = (
-            f"{100 * x.mean():.1f}" + f" ({100 * x.min():.0f})" * (len(x) > 1)
-            for x in map(run, SIZES)
-        )
-        print(f"| {title} | {' | '.join(cells)} |", flush=True)
+        print(f"| {title} | {' | '.join(percents(run(n)) for n in SIZES)} |", flush=True)
 
     first = real("score", boards[0])
     ranges = {
@@ -134,6 +164,22 @@ def main(trials: int) -> None:
     print(f"\n| Boards with any wrong range in %, by ranked images {header}")
     for title, share in ranges.items():
         print(f"| {title} | {' | '.join(f'{100 * share(n):.1f}' for n in SIZES)} |", flush=True)
+
+
+def print_overall(published: list[board.Board], trials: int) -> None:
+    print("\n| Board | Methods | Images a suite | Coverage in % | Wrong in % | At one mean |")
+    print(f"|---|{'--:|' * 5}")
+    for each, share in product(overall.overalls(published), SHARES):
+        cells = across_tasks([row.scores for row in each.methods], share, trials)
+        size = round(TEST_SIZE * share)
+        print(f"| {each.title} | {len(each.methods)} | {size} | {' | '.join(cells)} |", flush=True)
+
+
+def main(trials: int) -> None:
+    results, _ = reading.read_folders([Path(__file__).parents[1] / "results"])
+    published = board.boards(results)
+    print_tasks(published, trials)
+    print_overall(published, trials)
 
 
 if __name__ == "__main__":
