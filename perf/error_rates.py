@@ -83,7 +83,9 @@ def misplaces(sample: Floats, strata: statistics.Groups, unit: int, truth: Float
     return bool(((first > best) | (last < worst)).any())
 
 
-def across_tasks(methods: list[Pooled], share: float, trials: int) -> list[str]:
+def across_tasks(
+    methods: list[Pooled], share: float, trials: int, rng: np.random.Generator
+) -> list[str]:
     """Coverage, and wrong ranges as the methods are and at one mean.
 
     An image is drawn with its scores under all of its suite's models, and a twin with its twin.
@@ -93,7 +95,7 @@ def across_tasks(methods: list[Pooled], share: float, trials: int) -> list[str]:
     members = [np.flatnonzero(strata == stratum) for stratum in np.unique(strata)]
     held, wrong, false = np.zeros(len(methods)), 0, 0
     for _ in range(trials):
-        taken = np.concatenate([RNG.choice(each, round(len(each) * share)) for each in members])
+        taken = np.concatenate([rng.choice(each, round(len(each) * share)) for each in members])
         sample, within = values[:, taken], strata[taken]
         _, low, high, _ = np.array(statistics.estimates(sample, within, 1)).T
         held += (low <= truth) & (truth <= high)
@@ -169,8 +171,9 @@ def print_tasks(published: list[board.Board], trials: int) -> None:
 def print_overall(published: list[board.Board], trials: int) -> None:
     print("\n| Board | Methods | Images a suite | Coverage in % | Wrong in % | At one mean |")
     print(f"|---|{'--:|' * 5}")
+    rng = np.random.default_rng(0)
     for each, share in product(overall.overalls(published), SHARES):
-        cells = across_tasks([row.scores for row in each.methods], share, trials)
+        cells = across_tasks([row.scores for row in each.methods], share, trials, rng)
         size = round(TEST_SIZE * share)
         print(f"| {each.title} | {len(each.methods)} | {size} | {' | '.join(cells)} |", flush=True)
 
