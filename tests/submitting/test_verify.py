@@ -207,3 +207,13 @@ def test_a_private_seed_exposes_a_method_that_memorised_the_test_images(tmp_path
     result = duckrabbit.evaluate(duckrabbit.get_explainer(spec), "drawn,size=8", out=tmp_path)
     run = toys.cli("verify", result.path, "--rerun", "-e", spec, "--private-seed", 918273)
     assert run.exit_code == 1 and "0.000 on new ones, which suggests tuning" in run.stdout
+
+
+def test_a_private_seed_must_give_new_images(file, squares, tmp_path):
+    setting = "--suite", squares, "--model", f"{squares}/model.py:Colours"
+    run = toys.cli("verify", file, *setting, "--rerun", "--private-seed", 1)
+    assert run.exit_code and "needs a method to run, and a generated suite" in run.output
+
+    path = duckrabbit.evaluate("center", "drawn,seed=12,size=8", out=tmp_path).path
+    run = toys.cli("verify", path, "--rerun", "--private-seed", 12)
+    assert run.exit_code and "must differ from the suite's" in run.output

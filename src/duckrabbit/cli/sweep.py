@@ -83,7 +83,7 @@ def grid(spec: str) -> list[str]:
 
 def _for_tuning(task: Task) -> Task:
     from duckrabbit.benchmark.suites import SUITES
-    from duckrabbit.records.suite_names import GENERATED
+    from duckrabbit.records.suite_names import GENERATED, on_split
 
     name, written = specs.parse(task.suite)
     if name not in SUITES:
@@ -94,7 +94,7 @@ def _for_tuning(task: Task) -> Task:
             f"A sweep never runs on test images, and {task.suite} has no others. Sweep on "
             f"{', '.join(GENERATED)} or on images of your own."
         )
-    return task if "split" in written else Task(f"{task.suite},split=validation", task.model)
+    return task if "split" in written else Task(on_split(task.suite, "validation"), task.model)
 
 
 def _report(tally: "Tally") -> str | None:

@@ -7,6 +7,10 @@ GENERATED = ("drawn", "photos", "bistable")
 """The suites that are made from a seed, and so have a validation split."""
 Split = Literal["test", "validation"]
 TEST_SIZE = 240
+_FINGERPRINT = re.compile(
+    rf"(?P<suite>{'|'.join(GENERATED)})-v\d+(?P<validation>-validation)?"
+    r"-seed(?P<seed>\d{1,40})-size(?P<size>[1-9]\d{0,5})"
+)
 
 
 def name_of(suite: str, split: Split, seed: int, size: int) -> str:
@@ -21,10 +25,20 @@ def fingerprint_of(
 
 def spec_of(fingerprint: str) -> str | None:
     """What loads the built-in suite that this fingerprint names, in today's version."""
-    pattern = r"(\w+)-v\d+(-validation)?-seed(\d{1,40})-size([1-9]\d{0,5})"
-    if not (found := re.fullmatch(pattern, fingerprint)) or found[1] not in GENERATED:
+    if not (found := _FINGERPRINT.fullmatch(fingerprint)):
         return None
-    return f"{found[1]},seed={found[3]},size={found[4]}" + ",split=validation" * bool(found[2])
+    spec = f"{found['suite']},seed={found['seed']},size={found['size']}"
+    return on_split(spec, "validation" if found["validation"] else "test")
+
+
+def seed_of(fingerprint: str) -> int | None:
+    """None unless the suite is a generated one."""
+    return int(found["seed"]) if (found := _FINGERPRINT.fullmatch(fingerprint)) else None
+
+
+def on_split(spec: str, split: Split) -> str:
+    """`spec` is a generated suite's, and names no split."""
+    return spec + ",split=validation" * (split == "validation")
 
 
 def _part(split: Split) -> str:

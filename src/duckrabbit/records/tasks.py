@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from duckrabbit.records.record import Record
-from duckrabbit.records.suite_names import Split, fingerprint_of
+from duckrabbit.records.suite_names import Split, fingerprint_of, on_split
 from duckrabbit.support.errors import UserError, suggestion
 
 
@@ -30,7 +30,7 @@ class NamedTask:
     @property
     def suite(self) -> str:
         """The spec that loads it."""
-        return self.suite_name + ",split=validation" * (self.split == "validation")
+        return on_split(self.suite_name, self.split)
 
     @property
     def suite_fingerprint(self) -> str:

@@ -16,7 +16,7 @@ from duckrabbit.leaderboard.notes import one_line
 from duckrabbit.leaderboard.scores import Scores
 from duckrabbit.records import verification
 from duckrabbit.records.record import Record
-from duckrabbit.records.suite_names import spec_of
+from duckrabbit.records.suite_names import seed_of
 from duckrabbit.submitting import agreement
 from duckrabbit.submitting.inspection import Setting
 from duckrabbit.support import progress
@@ -93,9 +93,10 @@ class Rerun:
     def _private(self, job: Job, record: Record) -> Job | None:
         if self.private_seed is None:
             return None
-        if record.explainer.handed_in or not spec_of(record.suite.fingerprint):
+        seed = seed_of(record.suite.fingerprint)
+        if record.explainer.handed_in or seed is None:
             raise UserError("A private seed needs a method to run, and a generated suite.")
-        if f"-seed{self.private_seed}-" in record.suite.fingerprint:
+        if seed == self.private_seed:
             raise UserError("The private seed must differ from the suite's.")
         task = replace(job.task, suite=f"{job.task.suite},seed={self.private_seed}")
         return replace(job, task=task, checks=False)
