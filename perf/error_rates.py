@@ -47,9 +47,14 @@ def coverage(populations: Floats, size: int, trials: int, twins: bool, unit: int
     held = np.zeros(len(populations))
     for _ in range(trials):
         sample = drawn(populations, size // copies).repeat(copies, axis=1)
-        _, low, high, _ = np.array(statistics.estimates(sample, groups(size), unit)).T
-        held += (low <= truth) & (truth <= high)
+        held += covers(sample, groups(size), unit, truth)
     return held / trials
+
+
+def covers(sample: Floats, strata: statistics.Groups, unit: int, truth: Floats) -> Floats:
+    """1 for each row whose interval holds its true mean."""
+    _, low, high, _ = np.array(statistics.estimates(sample, strata, unit)).T
+    return np.asarray((low <= truth) & (truth <= high), float)
 
 
 def blurred_coverage(methods: list[Scores], size: int, trials: int) -> Floats:
@@ -97,8 +102,7 @@ def across_tasks(
     for _ in range(trials):
         taken = np.concatenate([rng.choice(each, round(len(each) * share)) for each in members])
         sample, within = values[:, taken], strata[taken]
-        _, low, high, _ = np.array(statistics.estimates(sample, within, 1)).T
-        held += (low <= truth) & (truth <= high)
+        held += covers(sample, within, 1, truth)
         wrong += misplaces(sample, within, 1, truth)
         false += misplaces(sample - truth[:, None], within, 1, 0 * truth)
     return [percents(held / trials), *(f"{100 * count / trials:.1f}" for count in (wrong, false))]

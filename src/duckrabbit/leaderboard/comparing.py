@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,25 @@ from duckrabbit.leaderboard.statistics import ALPHA, Floats
 from duckrabbit.leaderboard.view import View
 
 _Writer = Callable[[str], str]
+
+
+class Verdict(IntEnum):
+    """How far a difference is significant."""
+
+    SAME = 0
+    ALONE = 1
+    """For this pair, which has no others to be corrected for."""
+    SURVIVES = 2
+    FALLS = 3
+    """For this pair, but not after the board's correction."""
+
+    @classmethod
+    def of(cls, p: float, corrected_p: float | None, among: int) -> "Verdict":
+        if p > ALPHA:
+            return cls.SAME
+        if corrected_p is None or among == 2:
+            return cls.ALONE
+        return cls.SURVIVES if corrected_p <= ALPHA else cls.FALLS
 
 
 @dataclass(frozen=True, repr=False)
@@ -84,23 +104,23 @@ class Comparison:
             f"{first} against {second}; paired difference {math(self._number(self.difference))}, "
             f"{text('95%')} interval {math(self._bounds)}, {math(_p(self.p))}"
         )
-        if self.p > ALPHA:
+        verdict = Verdict.of(self.p, self.corrected_p, self.among)
+        if verdict is Verdict.SAME:
             same = f"{a} and {b} do not differ significantly in {metric}"
             return f"{where}, {same} ({numbers}){ending}"
         lead = f"{a} has a {'higher' if self.difference > 0 else 'lower'} {metric} than {b}"
-        return f"{where}, {lead} ({numbers}), which is significant{self._extent}{ending}"
+        return f"{where}, {lead} ({numbers}), which is significant {self._extent(verdict)}{ending}"
 
     @property
     def _bounds(self) -> str:
         known = np.isfinite(self.interval).all()
         return f"[{', '.join(map(self._number, self.interval))}]" if known else ""
 
-    @property
-    def _extent(self) -> str:
-        if self.corrected_p is None or self.among == 2:
-            return " for this pair alone, with no correction for other comparisons"
+    def _extent(self, verdict: Verdict) -> str:
+        if verdict is Verdict.ALONE:
+            return "for this pair alone, with no correction for other comparisons"
         holm = f"after Holm's correction for all pairs of the {self.among} ranked methods"
-        return f" {holm}" if self.survives else f" for this pair alone, but not {holm}"
+        return holm if verdict is Verdict.SURVIVES else f"for this pair alone, but not {holm}"
 
     def _number(self, value: float) -> str:
         """Three decimals, unless the metric is of quite another size."""

@@ -12,31 +12,33 @@ import numpy as np
 from duckrabbit.leaderboard import comparing, notes, statistics
 from duckrabbit.leaderboard.board import Entry
 from duckrabbit.leaderboard.columns import Column
-from duckrabbit.leaderboard.comparing import Comparer
+from duckrabbit.leaderboard.comparing import Comparer, Verdict
 from duckrabbit.leaderboard.overall import Row
 from duckrabbit.leaderboard.rows import RANKED, AnyRow
 from duckrabbit.leaderboard.site import examples
 from duckrabbit.leaderboard.site.listings import Listing
 from duckrabbit.leaderboard.site.pictures import Pictures, Sheet
-from duckrabbit.leaderboard.statistics import ALPHA
 
-_SAME, _ALONE, _SURVIVES, _FALLS = range(4)
 _HOLM = "Holm's correction for all pairs of the board's ranked methods"
 _FOR_THE_PAIR = "That is significant for this pair alone"
-_VERDICTS = [
-    {"significant": False, "short": "no"},
-    {
+_VERDICTS = {
+    Verdict.SAME: {"significant": False, "short": "no"},
+    Verdict.ALONE: {
         "significant": True,
         "short": "alone",
         "long": f"{_FOR_THE_PAIR}, with no correction for other comparisons.",
     },
-    {"significant": True, "short": "yes", "long": f"That is significant after {_HOLM}."},
-    {
+    Verdict.SURVIVES: {
+        "significant": True,
+        "short": "yes",
+        "long": f"That is significant after {_HOLM}.",
+    },
+    Verdict.FALLS: {
         "significant": True,
         "short": "not after correction",
         "long": f"{_FOR_THE_PAIR}, but not after {_HOLM}.",
     },
-]
+}
 
 
 def compared(listing: Listing) -> list[AnyRow]:
@@ -75,7 +77,7 @@ def comparison(
     return {
         "methods": methods,
         "lines": list(_lines(listing, every, rows)),
-        "verdicts": _VERDICTS,
+        "verdicts": [_VERDICTS[verdict] for verdict in Verdict],
         "scenes": scenes,
         "absent": _absent(listing, every),
     }
@@ -143,15 +145,6 @@ def _line(comparer: Comparer, column: Column, rows: Sequence[AnyRow]) -> dict[st
         found += statistics.estimates(paired, scores.groups, scores.unit)
         tests += statistics.p_values(paired, scores.groups, scores.unit).tolist()
     differences, lows, highs = ([_thousandths(each[n]) for each in found] for n in range(3))
-
-    def verdict(a: AnyRow, b: AnyRow, p: float) -> int:
-        if p > ALPHA:
-            return _SAME
-        corrected, among = comparer.correction(a, b, column)
-        if corrected is None or among == 2:
-            return _ALONE
-        return _SURVIVES if corrected <= ALPHA else _FALLS
-
     return {
         "metric": column.key,
         "where": notes.one_line(comparer(rows[0], rows[1], column).where),
@@ -162,7 +155,8 @@ def _line(comparer: Comparer, column: Column, rows: Sequence[AnyRow]) -> dict[st
         "high": list(map(_less, highs, differences)),
         "p": [_thousandths(p * (p >= 0.001)) for p in tests],
         "verdict": [
-            verdict(*pair, p) for pair, p in zip(combinations(rows, 2), tests, strict=True)
+            Verdict.of(p, *comparer.correction(a, b, column))
+            for (a, b), p in zip(combinations(rows, 2), tests, strict=True)
         ],
     }
 
