@@ -70,6 +70,12 @@ def test_a_broken_link_is_found(tmp_path):
     assert broken(page) == ["a.md#comment", "c.png#"]
 
 
+def test_every_page_that_the_code_names_exists():
+    files = [file for folder in ("src", "perf") for file in (ROOT / folder).rglob("*.py")]
+    named = {page for f in files for page in re.findall(r"docs/([\w-]+\.md)", f.read_text("utf-8"))}
+    assert named and named - {page.name for page in PAGES} == set()
+
+
 def test_every_page_and_picture_is_linked_to():
     linked = {file for page in PAGES for file, _ in links(page) if file != page.resolve()}
     assert {file.resolve() for file in DOCS.rglob("*.*")} - linked == set()

@@ -34,7 +34,7 @@ Scales = Annotated[
 class ACE(Explainer):
     """Finds each class's concepts among SLIC segments, and paints them by their TCAV score.
 
-    docs/ace.md describes the options, and the departures from the paper.
+    docs/concepts.md describes the options, and the departures from the paper.
     """
 
     training_size: Count | None = None
