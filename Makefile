@@ -10,8 +10,9 @@ run: .venv/installed
 full: .venv/installed
 	$(BIN)/duckrabbit run
 
+# The tests download weights. An inherited timeout of over 24 days would overflow in httpcore2.
 test: .venv/installed-dev
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
+	OMP_NUM_THREADS=1 HF_HUB_ETAG_TIMEOUT=3600 $(BIN)/pytest -n 2 --dist loadfile
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
